@@ -1,0 +1,1 @@
+"""Evolve small neural networks, repeatably, and keep every step in SQL."""

@@ -1,0 +1,1 @@
+"""The service: carries values between search, trainers and store."""

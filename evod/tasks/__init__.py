@@ -1,0 +1,1 @@
+"""What networks are asked to learn: the papers' tasks, and users' tables."""

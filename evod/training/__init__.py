@@ -1,0 +1,1 @@
+"""Backpropagation, with one replicate in each SIMD lane."""

@@ -1,0 +1,25 @@
+"""Errors that are shown to the user as one message, with no traceback."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class EvodError(Exception):
+    """Something failed. The message says what, where, and what to do next."""
+
+    exit_code = 1
+
+
+class InputError(EvodError, ValueError):
+    """What the user gave is wrong, and nothing was written."""
+
+    exit_code = 2
+
+
+def suggest(word: str, choices: Iterable[str]) -> str:
+    """A sentence that names the nearest of `choices`, or else the first few of them."""
+    by_folded = {choice.casefold(): choice for choice in choices}
+    if near := get_close_matches(word.casefold(), by_folded, n=1):
+        return f"Did you mean {by_folded[near[0]]!r}?"
+    names = list(by_folded.values())
+    return f"Choose from: {', '.join(names[:20])}{', ...' if len(names) > 20 else ''}."
