@@ -17,73 +17,73 @@ class Section(BaseModel):
 class SearchSettings(Section):
     algorithm: Literal["genitor", "generational", "random"] = "genitor"
     """Steady-state GENITOR, the 1989 paper's GA, or random search."""
-    population: int = Field(50, ge=2, le=100_000)
+    population: int = Field(default=50, ge=2, le=100_000)
     """Members of each island."""
-    window: int = Field(16, ge=1, le=10_000)
+    window: int = Field(default=16, ge=1, le=10_000)
     """Trials of each island that may be planned but not yet absorbed. The generational GA plans
     a whole generation instead."""
-    bias: float = Field(2.0, gt=1, le=2)
+    bias: float = Field(default=2.0, gt=1, le=2)
     """How much likelier GENITOR is to pick the best member as a parent than the median one."""
     crossover: Share = 1.0
     """The chance that two parents are crossed."""
-    crossover_by: Literal["row", "rows", "column", "cross", "block"] = "row"
+    crossover_by: Literal["row", "rows", "column", "cross", "block"] = "rows"
     """The region of the matrix that parents swap."""
     mutation: Share = 0.05
     """The chance that each gene is drawn again."""
-    retrials: float = Field(0.1, ge=0, lt=1)
+    retrials: float = Field(default=0.1, ge=0, lt=1)
     """The share of GENITOR's trials that go to members whose rank is uncertain."""
     merge_twins: bool = True
     """Whether GENITOR turns a child with a living member's network into a trial of that member."""
-    connection_cost: float = Field(0.0, ge=0, le=1e9)
+    connection_cost: float = Field(default=0.0, ge=0, le=1e9)
     """TSSE added for each connection when ranking."""
     inheritance: Literal["none", "baldwinian", "lamarckian"] = "none"
     """Whether modules grow in training, and if so whether the growth is written back."""
-    islands: int = Field(1, ge=1, le=1000)
+    islands: int = Field(default=1, ge=1, le=1000)
     """Populations that GENITOR evolves side by side."""
-    migrants: int = Field(2, ge=0)
+    migrants: int = Field(default=2, ge=0)
     """How many of its best members an island copies to another."""
-    migration_interval: int = Field(250, ge=1)
+    migration_interval: int = Field(default=250, ge=1)
     """An island's trials between migrations."""
-    confirmations: int = Field(8, ge=2, le=10_000)
+    confirmations: int = Field(default=8, ge=2, le=10_000)
     """Fresh trials, of 16 replicates each, that measure the winner."""
 
 
 class NetworkSettings(Section):
     encoding: Literal["matrix", "modular", "lsystem", "sparse"] = "matrix"
-    """What a genotype is. Tables use `sparse`, and only tables do."""
-    hidden: int = Field(0, ge=0, le=500)
+    """What a genotype is. `sparse` inherits weights, and is for tables only."""
+    hidden: int = Field(default=0, ge=0, le=500)
     """Matrix: the number of hidden units."""
     constraints: list[Literal["absent", "learnable", "positive", "negative"] | float] = Field(
-        ["absent", "learnable"], min_length=2
+        default=["absent", "learnable"], min_length=2
     )
     """Matrix: what an entry may be: `absent`, `learnable`, `positive`, `negative`, or a number
     for a weight fixed at that value."""
-    modules: int = Field(4, ge=1, le=64)
+    modules: int = Field(default=4, ge=1, le=64)
     """Modular and L-system: the most hidden modules."""
-    module_size: int = Field(8, ge=1, le=256)
-    """Modular and L-system: the most units that a founder's module, or a recipe's, has."""
-    input_groups: Groups = Field([])
+    module_size: int = Field(default=8, ge=1, le=256)
+    """Modular: the most units in a module that is drawn at random."""
+    input_groups: Groups = Field(default=[])
     """Modular and L-system: the sizes of the groups of inputs; empty for one group."""
-    output_groups: Groups = Field([])
+    output_groups: Groups = Field(default=[])
     """The same for the outputs; empty for the task's own groups."""
-    rewrites: int = Field(3, ge=0, le=12)
+    rewrites: int = Field(default=3, ge=0, le=12)
     """L-system: how many times the rules are applied."""
 
 
 class TrainingSettings(Section):
-    replicates: int = Field(16, ge=1, le=100_000)
+    replicates: int = Field(default=16, ge=1, le=100_000)
     """Trainings in a trial. They run 16 at a time, so 16 cost no more than one."""
-    epochs: int = Field(1, ge=1, le=10_000_000)
+    epochs: int = Field(default=1, ge=1, le=10_000_000)
     """Passes over the patterns."""
-    rate: float = Field(0.1, gt=0, le=1e38)
+    rate: float = Field(default=0.1, gt=0, le=1e38)
     """The learning rate."""
-    momentum: float = Field(0.9, ge=0, lt=1)
+    momentum: float = Field(default=0.9, ge=0, lt=1)
     """The share of a weight's last change that is added to its next."""
     shuffle: bool = False
     """Whether each epoch takes the patterns in a new order."""
     derivative_offset: Share = 0.0
     """Added to the outputs' derivative, so that a saturated output still learns."""
-    held_out: float = Field(0.0, ge=0, lt=1)
+    held_out: float = Field(default=0.0, ge=0, lt=1)
     """The share of patterns that each replicate leaves out. If there are any, its TSSE is
     measured on those alone."""
 
@@ -91,14 +91,14 @@ class TrainingSettings(Section):
 class GrowthSettings(Section):
     deficiency: Literal["incoming", "outgoing", "signs"] = "incoming"
     """Which weight changes measure a module's computational deficiency."""
-    candidates: int = Field(1, ge=1, le=256)
+    candidates: int = Field(default=1, ge=1, le=256)
     """With 1 a new unit is random; with more, it is the trained candidate that best tracks
     the error."""
-    epochs: int = Field(30, ge=1, le=1_000_000)
+    epochs: int = Field(default=30, ge=1, le=1_000_000)
     """Epochs of training before each new unit, and after the last."""
-    until: float = Field(0.5, ge=0)
+    until: float = Field(default=0.5, ge=0)
     """Growth ends when the mean TSSE is below this."""
-    steps: int = Field(30, ge=1, le=1000)
+    steps: int = Field(default=30, ge=1, le=1000)
     """The most units added in a trial."""
 
 
@@ -109,11 +109,11 @@ class TableSettings(Section):
     """The column to predict, by name or by number from 1."""
     kind: Literal["classification", "regression"] | None = None
     """Overrides what the target looks like."""
-    drop: list[str | int] = Field([])
+    drop: list[str | int] = Field(default=[])
     """Columns to leave out."""
-    categorical: list[str | int] = Field([])
+    categorical: list[str | int] = Field(default=[])
     """Columns to take as categories, whatever they look like."""
-    holdout: float = Field(0.2, ge=0, le=0.9)
+    holdout: float = Field(default=0.2, ge=0, le=0.9)
     """The share of rows that is sealed for the test score."""
 
 
@@ -122,7 +122,7 @@ class Settings(TableSettings):
 
     task: Literal["xor", "four-quadrant", "copy", "what-where"] | None = None
     """One of the papers' tasks. For a table, give `data` and `target` instead."""
-    seed: int = Field(1, ge=0, lt=2**63)
+    seed: int = Field(default=1, ge=0, lt=2**63)
     """The source of all randomness."""
     search: SearchSettings = SearchSettings()
     network: NetworkSettings = NetworkSettings()

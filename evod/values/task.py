@@ -4,8 +4,11 @@ from dataclasses import dataclass
 from typing import Literal
 
 from evod.values.arrays import Floats, Integers
+from evod.values.network import Activation
 
 Kind = Literal["patterns", "binary", "multiclass", "regression"]
+
+_OUTPUT_ACTIVATIONS: dict[Kind, Activation] = {"multiclass": "softmax", "regression": "linear"}
 
 FOLDS = 16
 """A table's rows are dealt into this many folds, one for each SIMD lane."""
@@ -31,6 +34,19 @@ class Task:
     """For a table, each row's fold: stratified, with identical rows in one fold."""
     repeats: Integers | None = None
     """For a table with rare classes, how often an epoch presents each row."""
+
+    @property
+    def is_table(self) -> bool:
+        return self.kind != "patterns"
+
+    @property
+    def hidden_activation(self) -> Activation:
+        """For encodings whose genotypes do not say."""
+        return "tanh" if self.is_table else "logistic"
+
+    @property
+    def output_activation(self) -> Activation:
+        return _OUTPUT_ACTIVATIONS.get(self.kind, "logistic")
 
     @property
     def chance(self) -> float:

@@ -24,6 +24,7 @@ class Trial(NamedTuple):
     individual: int
     genotype: str
     seed: int
+    replicates: int
     weights: Weights | None = None
     """What the individual inherits; None if it starts from random weights."""
 
@@ -100,6 +101,12 @@ class Place(NamedTuple):
     individual: int
 
 
+class Move(NamedTuple):
+    place: Place
+    enters: bool
+    """If not, the individual leaves."""
+
+
 class Migration(NamedTuple):
     individual: int
     source: int
@@ -115,8 +122,7 @@ class Change:
     result: Result
     evaluated: Individual
     born: list[Individual] = field(default_factory=list)
-    entered: list[Place] = field(default_factory=list)
-    left: list[Place] = field(default_factory=list)
+    moves: list[Move] = field(default_factory=list)
     migrations: list[Migration] = field(default_factory=list)
 
 
@@ -131,6 +137,7 @@ class SearchState:
     individuals: dict[int, Individual] = field(default_factory=dict)
     """The living, and those that a waiting trial is for."""
     places: list[Place] = field(default_factory=list)
+    """The population, as it was when the state was loaded."""
     waiting: list[Trial] = field(default_factory=list)
     """Planned and not yet absorbed, in order."""
     worst: list[float] = field(default_factory=list)
