@@ -1,0 +1,22 @@
+"""Genotypes: how they are drawn, crossed, mutated and developed into networks."""
+
+from collections.abc import Callable
+
+from evod.encodings.base import Encoding
+from evod.encodings.lsystem import LSystem
+from evod.encodings.matrix import Matrix
+from evod.encodings.modular import Modular
+from evod.values.settings import Settings
+from evod.values.task import Task
+
+__all__ = ["ENCODINGS", "Encoding", "encoding_for"]
+
+ENCODINGS: dict[str, Callable[[Settings, Task], Encoding]] = {
+    "matrix": Matrix,
+    "modular": Modular,
+    "lsystem": LSystem,
+}
+
+
+def encoding_for(settings: Settings, task: Task) -> Encoding:
+    return ENCODINGS[settings.network.encoding](settings, task)

@@ -1,0 +1,108 @@
+"""The connectivity constraint matrix of Miller, Todd and Hegde (1989).
+
+Row i says what unit i may receive from each of the N units and, last, from the bias. The genotype
+is the N rows in a line. An entry is `0` (absent), `1` (learnable), `+` or `-` (learnable within
+that sign), or a fixed weight in brackets, such as `[0.5]`. Entries into an input, or from a unit
+that is not earlier, are carried along and ignored.
+"""
+
+import math
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+from random import Random
+
+from evod.encodings.base import Genetic
+from evod.values.errors import InputError
+from evod.values.network import BIAS, Bounds, Network, Unit
+from evod.values.settings import Settings
+from evod.values.task import Task
+
+_SYMBOLS = {"absent": "0", "learnable": "1", "positive": "+", "negative": "-"}
+_BOUNDS = {"1": (-math.inf, math.inf), "+": (0.0, math.inf), "-": (-math.inf, 0.0)}
+_ENTRY = re.compile(r"[01+-]|\[[+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?\]")
+
+
+def _entries(genotype: str) -> Sequence[str]:
+    return tuple(_ENTRY.findall(genotype)) if "[" in genotype else genotype
+
+
+def _bounds(entry: str) -> Bounds:
+    return _BOUNDS.get(entry) or (float(entry[1:-1]), float(entry[1:-1]))
+
+
+class Matrix(Genetic):
+    def __init__(self, settings: Settings, task: Task) -> None:
+        super().__init__(settings, task)
+        self._inputs = len(task.input_names)
+        self._first_output = self._inputs + settings.network.hidden
+        self._rows = self._first_output + len(task.output_names)
+        self._columns = self._rows + 1
+        self._alleles = [
+            _SYMBOLS[constraint] if isinstance(constraint, str) else f"[{constraint!r}]"
+            for constraint in settings.network.constraints
+        ]
+        self._unit = lru_cache(maxsize=4096)(self._read_row)
+
+    def found(self, rng: Random, number: int) -> str:
+        return "".join(rng.choices(self._alleles, k=self._rows * self._columns))
+
+    def mutate(self, genotype: str, rng: Random) -> str:
+        entries = list(_entries(genotype))
+        for gene in self.mutated_genes(len(entries), rng):
+            entries[gene] = rng.choice(self._alleles)
+        return "".join(entries)
+
+    def cross(self, a: str, b: str, rng: Random) -> tuple[str, str]:
+        ours, theirs = _entries(a), _entries(b)
+        first, second = list(ours), list(theirs)
+        for part in self._region(rng):
+            first[part], second[part] = theirs[part], ours[part]
+        return "".join(first), "".join(second)
+
+    def _region(self, rng: Random) -> list[slice]:
+        width = self._columns
+
+        def row(unit: int, start: int = 0, stop: int = width) -> slice:
+            return slice(unit * width + start, unit * width + stop)
+
+        match self.settings.search.crossover_by:
+            case "row":  # One unit's receptive field.
+                return [row(rng.randrange(self._rows))]
+            case "rows":  # Each unit's, from either parent.
+                return [row(unit) for unit in range(self._rows) if rng.random() < 0.5]
+            case "column":  # One unit's fan-out.
+                return [slice(rng.randrange(width), None, width)]
+            case "cross":  # Both, of one unit.
+                unit = rng.randrange(self._rows)
+                return [row(unit), slice(unit, None, width)]
+            case "block":
+                top, bottom = sorted(rng.sample(range(self._rows + 1), 2))
+                left, right = sorted(rng.sample(range(width + 1), 2))
+                return [row(unit, left, right) for unit in range(top, bottom)]
+
+    def _develop(self, genotype: str) -> Network:
+        if genotype.strip("01") and (stray := _ENTRY.sub("", genotype)):
+            raise InputError(
+                f"The genotype holds {stray[0]!r}. An entry is 0, 1, +, - or a weight like [0.5]."
+            )
+        entries, width = _entries(genotype), self._columns
+        if len(entries) != self._rows * width:
+            raise InputError(
+                f"The genotype has {len(entries)} entries, but {self._rows} units need "
+                f"{self._rows} x {width} = {self._rows * width}. "
+                "The setting network.hidden changes the number of units."
+            )
+        units = [
+            self._unit(number, entries[number * width : (number + 1) * width])
+            for number in range(self._inputs, self._rows)
+        ]
+        return Network(self._inputs, self._rows - self._first_output, tuple(units)).trimmed()
+
+    def _read_row(self, number: int, row: Sequence[str]) -> Unit:
+        hidden = number < self._first_output
+        activation = self.task.hidden_activation if hidden else self.task.output_activation
+        earlier = self._first_output if activation == "softmax" else number
+        sources = tuple(source for source in range(BIAS, earlier) if row[source] != "0")
+        free = all(row[source] == "1" for source in sources)
+        return Unit(sources, activation, () if free else tuple(_bounds(row[s]) for s in sources))
