@@ -1,0 +1,21 @@
+"""Search as ask and tell, with no clock, database, process or global random state."""
+
+from evod.encodings import Encoding
+from evod.search.base import Search
+from evod.search.generational import Generational
+from evod.search.genitor import Genitor
+from evod.search.random_search import RandomSearch
+from evod.values.trial import SearchState
+
+__all__ = ["ALGORITHMS", "Search", "search_for"]
+
+ALGORITHMS: dict[str, type[Search]] = {
+    "genitor": Genitor,
+    "generational": Generational,
+    "random": RandomSearch,
+}
+
+
+def search_for(encoding: Encoding, state: SearchState) -> Search:
+    """The search that the encoding's settings name, going on from `state`, which it will change."""
+    return ALGORITHMS[encoding.settings.search.algorithm](encoding, state)

@@ -1,0 +1,72 @@
+"""GENITOR (Whitley): one child at a time, parents by rank, and the worst member replaced.
+
+Two additions answer noisy fitness, under which the original lets a lucky individual live for
+ever: a twin becomes another trial of its original, and some trials go to uncertain members.
+"""
+
+import math
+from collections.abc import Callable
+from random import Random
+
+from evod.encodings.base import Child
+from evod.search.base import Search
+from evod.values.trial import Change, Individual, Migration, Result, Trial
+
+
+def biased_rank(size: int, bias: float, rng: Random) -> int:
+    """A rank below `size`. Its chance falls in a line, from `bias` times the median's at rank 0."""
+    root = math.sqrt(bias * bias - 4 * (bias - 1) * rng.random())
+    return min(int(size * (bias - root) / (2 * (bias - 1))), size - 1)
+
+
+class Genitor(Search):
+    merges_twins = True
+
+    def ask(self) -> list[Trial]:
+        free = self.settings.window * len(self.islands) - len(self.state.waiting)
+        return [self._plan(self._choose(self._rng())) for _ in range(free)]
+
+    def tell(self, result: Result) -> Change:
+        change = super().tell(result)
+        if len(self.islands) > 1:
+            self._migrate(change)
+        return change
+
+    def _choose(self, rng: Random) -> Child | Individual:
+        number = self._next_trial // len(self.islands)
+        ranked = self._island(self._next_trial).ranking.ranked()
+        if number < self.encoding.founders or not ranked:
+            return self._founder(rng, number)
+        if rng.random() < self.settings.retrials:
+            return self._least_certain(ranked, rng)
+        return self.encoding.breed(self._selection(ranked, rng), rng)
+
+    def _selection(self, ranked: list[Individual], rng: Random) -> Callable[[], Individual]:
+        taken: set[int] = set()
+
+        def select() -> Individual:
+            while True:
+                rank = biased_rank(len(ranked), self.settings.bias, rng)
+                if rank not in taken or len(taken) == len(ranked):
+                    taken.add(rank)
+                    return ranked[rank]
+
+        return select
+
+    def _least_certain(self, ranked: list[Individual], rng: Random) -> Individual:
+        """Of the leader and a few others, the one whose rank is highest for its evidence."""
+        ranks = [0, *(biased_rank(len(ranked), self.settings.bias, rng) for _ in range(4))]
+        return ranked[min(ranks, key=lambda rank: (rank + 1) * ranked[rank].evaluations)]
+
+    def _migrate(self, change: Change) -> None:
+        """At each interval an island sends its best to another, the next one along each time."""
+        count = len(self.islands)
+        rounds, rest = divmod(change.trial // count + 1, self.settings.migration_interval)
+        if rest:
+            return
+        source = self.islands[change.island]
+        destination = self.islands[(source.number + 1 + (rounds - 1) % (count - 1)) % count]
+        for migrant in source.ranking.ranked()[: self.settings.migrants]:
+            known = destination.holds(migrant) or destination.twin(migrant.genotype)
+            if not known and self._receive(migrant, destination, change):
+                change.migrations.append(Migration(migrant.id, source.number, destination.number))

@@ -1,0 +1,10 @@
+"""The baseline that any search must beat: founders only, of which the best are kept."""
+
+from evod.search.base import Search
+from evod.values.trial import Trial
+
+
+class RandomSearch(Search):
+    def ask(self) -> list[Trial]:
+        free = self.settings.window - len(self.state.waiting)
+        return [self._plan(self._founder(self._rng(), self._next_trial)) for _ in range(free)]
