@@ -1,0 +1,53 @@
+"""The colours and wording that pictures and DOT share."""
+
+import unicodedata
+
+import numpy as np
+
+from evod.values.arrays import Floats
+from evod.values.network import Network
+
+FEW = 30
+"""Up to this many connections, each weight is written out."""
+
+# Blue and vermilion from Okabe and Ito's palette, which colour-blind readers can tell apart.
+POSITIVE, NEGATIVE = "#0072b2", "#d55e00"
+INK, MUTED, FAINT = "#1f2933", "#66727f", "#f1f3f5"
+
+
+def colour(value: float | None) -> str:
+    """The colour of a weight or a gain, by its sign."""
+    return MUTED if not value else POSITIVE if value > 0 else NEGATIVE
+
+
+def strengths(network: Network, weights: Floats | None) -> list[float]:
+    """How boldly to draw each connection, from 0 to 1. One huge weight does not dim the rest."""
+    if weights is None or not network.connections:
+        return [0.3] * network.connections
+    sizes = np.nan_to_num(np.abs(weights))
+    boldest = float(np.quantile(sizes, 0.98, method="higher")) or 1.0
+    return [min(size / boldest, 1.0) for size in sizes.tolist()]
+
+
+def tsse_text(tsse: float | None) -> str:
+    return "" if tsse is None else f"{tsse:.4g}" if tsse < 1000 or tsse > 1e9 else f"{tsse:,.0f}"
+
+
+def signed(value: float) -> str:
+    """A weight or a gain in a few characters."""
+    digits = ".2f" if 0.1 <= abs(value) < 10 else ".0f" if 10 <= abs(value) < 1e4 else ".2g"
+    return f"{value:+{digits}}".replace("-", "\N{MINUS SIGN}")
+
+
+def plain(text: str, limit: int = 36) -> str:
+    """A user's text on one line of at most `limit` characters, none of them invisible.
+
+    A long text loses its middle, since `column=level` differs from its siblings at the end.
+    """
+    text = "".join(
+        c if c.isprintable() else " " if c.isspace() else "\N{REPLACEMENT CHARACTER}"
+        for c in unicodedata.normalize("NFC", text)
+    )
+    if len(text) <= limit:
+        return text
+    return f"{text[: limit // 2]}\N{HORIZONTAL ELLIPSIS}{text[-((limit - 1) // 2) :]}"

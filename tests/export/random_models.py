@@ -1,0 +1,73 @@
+"""Seeded random models, and raw rows for them, with all that an exporter must get right."""
+
+import numpy as np
+
+from evod.values.model import Model
+from evod.values.network import BIAS, Network, Unit
+from evod.values.preprocessing import Feature, Preprocessing, Target
+
+KINDS = ("binary", "multiclass", "regression", "patterns")
+ACTIVATIONS = ("logistic", "tanh", "relu", "linear")
+HOSTILE = (
+    *('say "hi"', "*/ oops /*", "what??/", "back\\", "two\nlines", "größe", "体重", "🐧", "int"),
+    *("class", "NAN", "a b", "a-b", "a_b", "A_B_2", "9 lives", "%s{{x}}", "$a$", "<b>&amp;"),
+    *("prediction", "probabilities", "evod/Shape0", "right\u202eleft", "(.+[", "\\N"),
+)
+LEVELS = ("red", "dark red", "k", "é", "É", "a.c", '"*/??/\\', "two\nlines", "体", "[x")
+
+
+def random_network(rng, inputs, outputs, last=None, hidden=None, density=None):
+    """With skip links, units without sources and, unless softmax, outputs that feed outputs."""
+    hidden = rng.integers(0, 9) if hidden is None else hidden
+    density = rng.uniform(0.15, 0.7) if density is None else density
+    units = []
+    for number in range(inputs, inputs + hidden + outputs):
+        reach = min(number, inputs + hidden) if last == "softmax" else number
+        sources = [source for source in range(BIAS, reach) if rng.random() < density]
+        activation = last if last and number >= inputs + hidden else str(rng.choice(ACTIVATIONS))
+        units.append(Unit(() if rng.random() < 0.08 else tuple(sources), activation))
+    return Network(inputs, outputs, tuple(units))
+
+
+def random_weights(rng, network):
+    fan_ins = [len(unit.sources) for unit in network.units for _ in unit.sources]
+    return (rng.normal(size=len(fan_ins)) / np.sqrt(fan_ins)).astype(np.float32)
+
+
+def random_model(seed, **shape):
+    rng = np.random.default_rng(seed)
+    column, *names = (HOSTILE[n] for n in rng.permutation(len(HOSTILE)))
+    features = [feature for name in names[:12] for feature in _features(rng, name)]
+    features = tuple(features[n] for n in rng.permutation(len(features)))
+    target, outputs, last = {
+        "binary": (Target(column, "binary", tuple(names[-2:])), 1, "logistic"),
+        "multiclass": (Target(column, "multiclass", tuple(names[-5:])), 5, "softmax"),
+        "regression": (Target(column, "regression", center=-1e9, scale=0.5), 1, "linear"),
+        "patterns": (Target(column, "patterns", tuple(names[-3:])), 3, None),
+    }[KINDS[seed % len(KINDS)]]
+    network = random_network(rng, len(features), outputs, last, **shape)
+    return Model(network, random_weights(rng, network), Preprocessing(features, target))
+
+
+def _features(rng, column):
+    kind = str(rng.choice(["number", "number", "date", "category"]))
+    if kind == "category":
+        return [Feature(column, kind, level=LEVELS[n]) for n in rng.permutation(len(LEVELS))[:3]]
+    scalings = [(0.0, 1.0), (1e9, 1e-3), (-3e-20, 1e-21), (-7.25, 300.0)]
+    center, scale = (19000.5, 400.0) if kind == "date" else scalings[rng.integers(len(scalings))]
+    return [Feature(column, kind, center, scale), Feature(column, "missing")][: rng.integers(1, 3)]
+
+
+def random_rows(model, count=60):
+    """Raw values for each column: ordinary, outlying, missing, unseen and oddly written."""
+    rng = np.random.default_rng(0)
+    texts = [*LEVELS, "", " ", " Dark RED  ", "K", "\N{KELVIN SIGN}", "abc", "re", "reds", "red\n"]
+    columns = {}
+    for feature in model.preprocessing.features:
+        if feature.kind == "category":
+            columns[feature.column] = rng.choice(np.array(texts, object), count)
+        elif feature.kind != "missing":
+            spread = rng.choice([1, 20, np.nan], count, p=[0.8, 0.1, 0.1])
+            values = feature.center + feature.scale * spread * rng.normal(size=count)
+            columns[feature.column] = values.round() if feature.kind == "date" else values
+    return columns
