@@ -6,6 +6,7 @@ from evod.encodings.base import Encoding
 from evod.encodings.lsystem import LSystem
 from evod.encodings.matrix import Matrix
 from evod.encodings.modular import Modular
+from evod.encodings.sparse import Sparse
 from evod.values.settings import Settings
 from evod.values.task import Task
 
@@ -15,6 +16,7 @@ ENCODINGS: dict[str, Callable[[Settings, Task], Encoding]] = {
     "matrix": Matrix,
     "modular": Modular,
     "lsystem": LSystem,
+    "sparse": Sparse,
 }
 
 

@@ -1,12 +1,16 @@
 """Backpropagation, with one replicate in each SIMD lane. A trial is a pure function of its inputs."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Protocol
+
+import numpy as np
 
 from evod.encodings import Encoding, encoding_for
 from evod.tasks.papers import paper_task
 from evod.training.compiling import clear_cache
 from evod.training.course import Course
+from evod.training.folds import Folds
 from evod.training.growth import GrowingCourse
 from evod.values.defaults import resolve
 from evod.values.trial import Result, Trial
@@ -24,15 +28,20 @@ def course_for(encoding: Encoding) -> Course:
 
 
 def training_for(encoding: Encoding) -> Training:
-    return course_for(encoding)
+    return Folds(encoding) if encoding.task.is_table else course_for(encoding)
 
 
 def warm_up() -> None:
     """Compile the kernel, or load it, so that no experiment's clock runs meanwhile."""
-    course = Course(encoding_for(resolve({"task": "xor"}), paper_task("xor")))
-    trials = [Trial(0, 0, "1" * 30, 0, 1)]
     try:
-        course.train(trials)
+        _rehearse()
     except Exception:  # A power cut can leave a torn cache file, on which Numba raises anything.
         clear_cache()
-        course.train(trials)
+        _rehearse()
+
+
+def _rehearse() -> None:
+    xor = paper_task("xor")
+    Course(encoding_for(resolve({"task": "xor"}), xor)).train([Trial(0, 0, "1" * 30, 0, 1)])
+    table = replace(xor, kind="binary", folds=np.arange(len(xor.inputs)))
+    Folds(encoding_for(resolve({"target": 1}), table)).train([Trial(0, 0, "y1 logistic: b", 0, 16)])

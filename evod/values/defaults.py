@@ -31,6 +31,7 @@ TASK_DEFAULTS: dict[str | None, Layer] = {
     None: {  # A table.
         "search": {"window": 8, "retrials": 0.0},
         "network": {"encoding": "sparse", "hidden": 8},
+        "training": {"epochs": 10, "rate": 0.02, "momentum": 0.0},
     },
 }
 

@@ -1,0 +1,153 @@
+"""The encoding for tables: each unit's list of sources, bred by surgery on trained weights.
+
+    h1 tanh: b x2 x7; h2 relu: x1 h1; y1 logistic: b x3 h2
+
+`x` is an input, `h` a hidden unit, `y` an output and `b` the bias.
+"""
+
+from collections.abc import Callable, Sequence
+from random import Random
+
+from evod.encodings.base import Child, Encoding
+from evod.encodings.surgery import Surgery
+from evod.values.errors import InputError
+from evod.values.network import BIAS, Activation, Network, Unit
+from evod.values.settings import Settings
+from evod.values.task import Task
+from evod.values.trial import Individual
+
+HIDDEN_ACTIVATIONS: tuple[Activation, ...] = ("tanh", "relu", "logistic", "linear")
+
+FOUNDERS: tuple[tuple[Activation, tuple[int, ...]], ...] = (
+    ("tanh", ()),
+    ("tanh", (4,)),
+    ("tanh", (12,)),
+    ("relu", (12, 8)),
+    ("tanh", (16, 12)),
+    ("tanh", (32,)),
+    ("relu", (32, 24)),
+    ("tanh", (32, 24)),
+)
+"""The activation and the hidden layers of each founder. The quickest to train come first."""
+
+MOST_SOURCES = 64
+"""Of a founder's unit. Links to the other inputs of a wide table are grown as they are wanted."""
+
+OPERATORS = {"prune": 4, "drop": 2, "rewire": 3, "link": 2, "unit": 1}
+"""Each mutation's share of the children."""
+
+
+class Sparse(Encoding):
+    merges_twins = False
+
+    def __init__(self, settings: Settings, task: Task) -> None:
+        super().__init__(settings, task)
+        self.founders = len(FOUNDERS)
+        self._inputs, self._outputs = len(task.input_names), len(task.output_names)
+        self._input_names = [f"x{n + 1}" for n in range(self._inputs)]
+        self._output_names = [f"y{n + 1}" for n in range(self._outputs)]
+
+    def write(self, network: Network) -> str:
+        """The network's genotype."""
+        names = [*network.names(self._input_names, self._output_names)[:BIAS], "b"]
+        return "; ".join(
+            " ".join([name, f"{unit.activation}:", *[names[source] for source in unit.sources]])
+            for name, unit in zip(names[self._inputs : BIAS], network.units, strict=True)
+        )
+
+    def _develop(self, genotype: str) -> Network:
+        parts = genotype.split(";")
+        hidden = len(parts) - self._outputs
+        names = [*(f"h{n + 1}" for n in range(hidden)), *self._output_names]
+        if hidden < 0:
+            raise InputError(f"genotype: it must end with the outputs, y1 to {names[-1]}.")
+        known = {"b": BIAS} | {name: n for n, name in enumerate(self._input_names)}
+        units = []
+        for index, (name, part) in enumerate(zip(names, parts, strict=True)):
+            allowed = HIDDEN_ACTIVATIONS if index < hidden else (self.task.output_activation,)
+            units.append(_read_unit(part, name, allowed, known))
+            if index < hidden:
+                known[name] = self._inputs + index
+        return Network(self._inputs, self._outputs, tuple(units)).trimmed()
+
+    def found(self, rng: Random, number: int) -> str:
+        if number < len(FOUNDERS):
+            return self.write(self._layered(*FOUNDERS[number], 1.0, rng))
+        layers = tuple(_spread(48, rng) for _ in range(rng.randrange(3)))
+        activation = rng.choice(HIDDEN_ACTIVATIONS[:2])
+        return self.write(self._layered(activation, layers, _spread(16, rng) / 16, rng))
+
+    def _layered(
+        self, activation: Activation, layers: tuple[int, ...], density: float, rng: Random
+    ) -> Network:
+        units: list[Unit] = []
+        below = range(self._inputs)
+        for size, kind in (
+            *((size, activation) for size in layers),
+            (self._outputs, self.task.output_activation),
+        ):
+            count = min(max(round(density * len(below)), 1), len(below), MOST_SOURCES)
+            units += [Unit((BIAS, *sorted(rng.sample(below, count))), kind) for _ in range(size)]
+            below = range(below.stop, below.stop + size)
+        return Network(self._inputs, self._outputs, tuple(units)).trimmed()
+
+    def breed(self, select: Callable[[], Individual], rng: Random) -> Child:
+        parent = select()
+        if parent.weights is None:
+            return Child(self.found(rng, self.founders), "founder")
+        surgery = Surgery(self.develop(parent.genotype), parent.weights)
+        [operator] = rng.choices(list(OPERATORS), list(OPERATORS.values()))
+        size, wanted = parent.connections, parent.weights["wanted"].tolist()
+        if operator == "prune":
+            surgery.prune(min(_some(size, 0.4, rng), size - 1), rng)
+        elif operator == "drop":
+            weakest = surgery.weakest(rng)
+            for source in weakest[: _some(len(weakest), 0.2, rng)]:
+                surgery.remove(source)
+        elif operator == "unit":
+            self._add_unit(surgery, rng)
+        else:
+            count = _some(size, 0.15, rng)
+            if operator == "rewire":
+                surgery.prune(count, rng)
+            wanted = wanted[: 2 * count + 2]
+            for source, destination in rng.sample(wanted, min(count, len(wanted))):
+                surgery.link(source, destination)
+        network, weights = surgery.finish()
+        return Child(self.write(network), operator, (parent.id,), weights)
+
+    def _add_unit(self, surgery: Surgery, rng: Random) -> None:
+        place = rng.randint(0, len(surgery.hidden))
+        earlier, later = [*range(self._inputs), *surgery.order[:place]], surgery.order[place:]
+        sources = rng.sample(earlier, min(1 + _spread(8, rng), len(earlier)))
+        unit = surgery.insert(place, rng.choice(HIDDEN_ACTIVATIONS[:2]), sources, rng)
+        for destination in rng.sample(later, min(_spread(8, rng), len(later))):
+            surgery.link(unit, destination)
+
+
+def _read_unit(text: str, name: str, allowed: Sequence[Activation], known: dict[str, int]) -> Unit:
+    head, colon, tail = text.partition(":")
+    activation = next((kind for kind in allowed if head.split() == [name, kind]), None)
+    if activation is None or not colon:
+        raise InputError(
+            f"genotype: expected '{name} {'|'.join(allowed)}: SOURCES', not {text.strip()[:40]!r}."
+        )
+    try:
+        return Unit(tuple(sorted({known[word] for word in tail.split()})), activation)
+    except KeyError as unknown:
+        raise InputError(
+            f"genotype: {unknown} cannot feed {name}. Use b, an input or an earlier hidden unit."
+        ) from None
+
+
+def _spread(most: int, rng: Random) -> int:
+    """From 1 to `most`, with each doubling about as likely as the next."""
+    while True:
+        low = 1 << rng.randrange(most.bit_length())
+        if (drawn := rng.randrange(low, 2 * low)) <= most:
+            return drawn
+
+
+def _some(size: int, share: float, rng: Random) -> int:
+    """At least 1 and up to that share of `size`, more often few than many."""
+    return 1 + int(size * share * rng.random() * rng.uniform(0.3, 1))
