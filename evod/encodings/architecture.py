@@ -97,6 +97,6 @@ def _groups(layer: int, sizes: Sequence[int], units: int) -> dict[Block, int]:
     if sizes and sum(sizes) != units:
         side = "input" if layer == INPUT else "output"
         raise InputError(
-            f"network.{side}_groups: these add up to {sum(sizes)}, but the task has {units} {side}s."
+            f"network.{side}_groups: they add up to {sum(sizes)}, but there are {units} {side}s."
         )
     return {Block(layer, number): size for number, size in enumerate(sizes or [units], 1)}

@@ -80,4 +80,8 @@ def offspring(genotype: str, parent: Individual, mate: Individual | None, mutate
     """A child, named after the operators that made it."""
     if mate is None or mate is parent:
         return Child(genotype, "mutation" if mutated else "copy", (parent.id,))
-    return Child(genotype, "crossover+mutation" if mutated else "crossover", (parent.id, mate.id))
+    return Child(
+        genotype,
+        "crossover+mutation" if mutated else "crossover",
+        tuple(sorted((parent.id, mate.id))),
+    )

@@ -1,13 +1,24 @@
 """Errors that are shown to the user as one message, with no traceback."""
 
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
+
+_PASSWORD = re.compile(r"(:/+[^\s:/]*:)\S*(?=@)|(password=)[^\s&]+", re.IGNORECASE)
+
+
+def without_passwords(text: str) -> str:
+    """For messages that quote what the user wrote, which may be a URL in the wrong place."""
+    return _PASSWORD.sub(r"\1\2***", text)
 
 
 class EvodError(Exception):
     """Something failed. The message says what, where, and what to do next."""
 
     exit_code = 1
+
+    def __init__(self, message: str) -> None:
+        super().__init__(without_passwords(message))
 
 
 class InputError(EvodError, ValueError):

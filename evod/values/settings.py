@@ -2,10 +2,16 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
+from evod.values.budget import Budget, parse_duration
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Groups = list[Annotated[int, Field(ge=1)]]
+
+
+def _seconds(time: object) -> object:
+    return parse_duration(time) if isinstance(time, str) else time
 
 
 class Section(BaseModel):
@@ -128,3 +134,40 @@ class Settings(TableSettings):
     network: NetworkSettings = NetworkSettings()
     training: TrainingSettings = TrainingSettings()
     growth: GrowthSettings = GrowthSettings()
+
+
+class Limits(Section):
+    """An experiment's budgets. The first one reached ends the run."""
+
+    trials: int | None = Field(default=None, ge=1, lt=2**62)
+    """A budget of trials. With no budget at all, a task gets 2,000 trials and a table 30 s."""
+    time: Annotated[float, BeforeValidator(_seconds), Field(gt=0)] | None = None
+    """A budget of running time, such as `"30s"` or `"2h"`, counted across restarts."""
+    work: float | None = Field(default=None, ge=1, lt=2**62)
+    """A budget of training work, in connection updates."""
+
+    @property
+    def budget(self) -> Budget:
+        return Budget(self.trials, self.time, int(self.work) if self.work else None)
+
+
+class Entry(Settings, Limits):
+    """An experiment as it is written in a config file."""
+
+    data: str | None = None
+    """A table to learn: a CSV, TSV or Parquet file, relative to the config file."""
+    seeds: int | None = Field(default=None, ge=1, le=1000)
+    """Makes this many repeats, NAME-1 to NAME-N, with seeds that count up from `seed`."""
+
+
+class StoreSettings(Section):
+    url: str = "sqlite:///evod.db"
+    """The database. `--url` and then `EVOD_URL` come before this. A relative path is relative to
+    the config file."""
+
+
+class TrainerSettings(Section):
+    workers: int | None = Field(default=None, ge=1, le=1024)
+    """Trainer processes; by default, one for each core that evod may use."""
+    dask: str | None = None
+    """The address of a Dask scheduler, whose workers then train instead."""

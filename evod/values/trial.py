@@ -51,6 +51,15 @@ class Result(NamedTuple):
     """For a table, the cross-validated score; higher is better."""
     weights: Weights | None = None
 
+    @property
+    def finite(self) -> list[float]:
+        return [tsse for tsse in self.tsse if tsse is not None]
+
+    @property
+    def mean(self) -> float | None:
+        """Of the replicates that did not diverge."""
+        return math.fsum(finite) / len(finite) if (finite := self.finite) else None
+
 
 @dataclass(slots=True, eq=False)
 class Individual:
@@ -81,7 +90,7 @@ class Individual:
 
     def record(self, result: Result, connection_cost: float) -> None:
         """Merge a trial's evaluations into the summary, by Chan's pairwise formula."""
-        finite = [tsse for tsse in result.tsse if tsse is not None]
+        finite = result.finite
         before, added = self.evaluations - self.diverged, len(finite)
         self.evaluations += len(result.tsse)
         self.diverged += len(result.tsse) - added

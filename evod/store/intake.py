@@ -1,0 +1,71 @@
+"""Take in an experiment: as a new one, or as the continuation of a stored one."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import Connection, insert
+
+from evod.store import datasets
+from evod.store.experiments import Record, budget_columns, lookup, resume, set_status
+from evod.store.schema import experiments
+from evod.tasks.tables.table import Table
+from evod.values.budget import Budget
+from evod.values.defaults import differences
+from evod.values.errors import InputError
+from evod.values.settings import Settings
+
+TASK_BUDGET, TABLE_BUDGET = Budget(trials=2000), Budget(seconds=30.0)
+
+
+@dataclass(frozen=True)
+class Submission:
+    name: str
+    settings: Settings
+    budget: Budget
+    """With no limit in it, a new experiment gets the default and a stored one keeps its own."""
+    table: Table | None = None
+    """May be left out if the database has it."""
+    series: str | None = None
+
+
+def take_in(connection: Connection, submission: Submission, *, restart: bool) -> None:
+    """With `restart`, a paused or failed experiment goes on too."""
+    stored = lookup(connection, submission.name)
+    if stored is None:
+        _create(connection, submission)
+        return
+    _refuse_if_different(stored, submission)
+    budget = stored.budget.raised_to(submission.budget, stored.progress)
+    if restart or stored.status not in ("paused", "failed"):
+        resume(connection, stored, budget)
+    else:
+        set_status(connection, stored.id, stored.status, stored.reason, **budget_columns(budget))
+
+
+def _create(connection: Connection, submission: Submission) -> None:
+    table, budget = submission.table, submission.budget
+    if table is None and submission.settings.task is None:
+        raise InputError(f"The data of {submission.name!r} is neither in its file nor stored.")
+    if not any(budget):
+        budget = TABLE_BUDGET if table else TASK_BUDGET
+    row = insert(experiments).values(
+        name=submission.name,
+        status="queued",
+        series=submission.series,
+        settings=submission.settings.model_dump_json(),
+        data_digest=table.digest if table else None,
+        **budget_columns(budget),
+    )
+    id_ = connection.execute(row.returning(experiments.c.id)).scalar_one()
+    if table:
+        datasets.save(connection, id_, table)
+
+
+def _refuse_if_different(stored: Record, submission: Submission) -> None:
+    found = differences(Settings.model_validate_json(stored.settings), submission.settings)
+    if not found and submission.table and submission.table.digest != stored.data_digest:
+        found = ["the table's data has changed"]
+    if found:
+        raise InputError(
+            f"The experiment {stored.name!r} differs from the stored one: {'; '.join(found[:6])}. "
+            f"Give it another name, or remove the stored one with `evod delete {stored.name}`."
+        )

@@ -1,0 +1,6 @@
+"""Runs on the connection, and in the transaction, that `evod.store.migrating` hands over."""
+
+from alembic import context
+
+context.configure(connection=context.config.attributes["connection"], transactional_ddl=True)
+context.run_migrations()
