@@ -1,4 +1,4 @@
-"""Backpropagation, with one replicate in each SIMD lane. A trial is a pure function of its inputs."""
+"""Backpropagation, with one replicate in each SIMD lane. A trial is a pure function."""
 
 from collections.abc import Sequence
 from dataclasses import replace

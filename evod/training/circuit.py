@@ -82,7 +82,7 @@ def assemble(networks: Sequence[Network]) -> tuple[Circuit, list[Span]]:
 
 def _bounds(networks: Sequence[Network]) -> Floats:
     units = [unit for network in networks for unit in network.units]
-    if not any([unit.bounds for unit in units]):
+    if not any(unit.bounds for unit in units):
         return NO_BOUNDS
     pairs = [pair for unit in units for pair in unit.bounds or [_FREE] * len(unit.sources)]
     return np.array(pairs, np.float32)

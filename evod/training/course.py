@@ -50,7 +50,8 @@ class Course:
         self._rule = Rule(
             settings.rate, settings.rate, settings.momentum, settings.derivative_offset
         )
-        self._epochs_per_call = max(1, STEPS_PER_CALL // self.rows)
+        longest = max(settings.epochs, encoding.settings.growth.epochs)
+        self._epochs_per_call = max(1, min(STEPS_PER_CALL // self.rows, longest))
         self._in_order = np.tile(np.arange(self.rows, dtype=np.uint32), self._epochs_per_call)
         self._all_rows = np.full(self.rows, EVERY_LANE, np.uint16)
 

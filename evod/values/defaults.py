@@ -48,14 +48,20 @@ def resolve(written: Layer) -> Settings:
     layers = [TASK_DEFAULTS[asked.task]]
     if asked.search.algorithm == "generational" and asked.task is not None:
         layers.append(_GENERATIONAL)
-    merged: dict[str, Any] = {}
-    for layer in (*layers, written):
-        for key, value in layer.items():
-            merged[key] = {**merged.get(key, {}), **value} if isinstance(value, dict) else value
-    settings = check(Settings, merged)
+    settings = check(Settings, merge(*layers, written))
     if conflict := _conflict(settings):
         raise InputError(conflict)
     return settings
+
+
+def merge(*layers: Layer) -> dict[str, Any]:
+    """Later layers win, key by key within a section."""
+    merged: dict[str, Any] = {}
+    for layer in layers:
+        for key, value in layer.items():
+            both_are_sections = isinstance(value, dict) and isinstance(merged.get(key), dict)
+            merged[key] = merged[key] | value if both_are_sections else value
+    return merged
 
 
 def _conflict(settings: Settings) -> str | None:
@@ -66,7 +72,7 @@ def _conflict(settings: Settings) -> str | None:
         f"{', '.join(sorted(table_keys))}: only for a table (`data`), not for a built-in `task`.": (
             not table and table_keys
         ),
-        "target: name the column to predict.": table and settings.target is None,
+        "Name the column to predict, with `target` or --target.": table and settings.target is None,
         "network.encoding: 'sparse' is for tables. Use 'matrix', 'modular' or 'lsystem'.": (
             not table and encoding == "sparse"
         ),

@@ -1,0 +1,164 @@
+"""Trainers as the threads of an existing Dask cluster's workers.
+
+Every task is pinned to a worker, so that none reaches a worker with another version of evod, and
+the daemon itself decides what happens when one is lost. Tasks carry bytes, and name their function
+by text: the scheduler needs no evod.
+"""
+
+import asyncio
+import logging
+import operator
+import pickle
+import warnings
+from contextlib import suppress
+from pkgutil import resolve_name
+from typing import Any
+
+from distributed import Client
+
+import evod
+from evod.daemon.pool import Batch, Job, Pool, Trainer
+from evod.values.errors import InputError
+
+log = logging.getLogger(__name__)
+
+TIMEOUT = 5
+"""Seconds that the scheduler may take to answer."""
+FROZEN = 15
+"""Seconds without a heartbeat, after which a worker's trials go to others."""
+
+
+class Worker:
+    def __init__(self, pool: "DaskPool", client: Any, address: str, threads: int) -> None:
+        self._client, self.address = client, address
+        self.threads = [Thread(pool, self) for _ in range(threads)]
+        self.works: dict[int, Any] = {}
+        self._functions: dict[str, Any] = {}
+        self._tasks: set[asyncio.Task[None]] = set()
+        self.is_lost = False
+        self.watch(self._greet(pool))
+
+    def _submit(self, *call: Any) -> Any:
+        return self._client.submit(*call, workers=[self.address], pure=False)
+
+    def call(self, function: str, *arguments: Any) -> Any:
+        if function not in self._functions:
+            name = f"evod.daemon.dask_worker:{function}"
+            self._functions[function] = self._submit(resolve_name, name)
+        with warnings.catch_warnings(action="ignore"):  # A table does make a large graph.
+            return self._submit(operator.call, self._functions[function], *arguments)
+
+    def watch(self, coroutine: Any) -> None:
+        self._tasks.add(task := asyncio.create_task(coroutine))
+        task.add_done_callback(self._tasks.discard)
+
+    async def _greet(self, pool: Pool) -> None:
+        try:
+            version = await self._submit(resolve_name, "evod:__version__")
+            if version != evod.__version__:
+                raise InputError(f"it has evod {version}, and this is {evod.__version__}")
+            await self.call("warm_up")
+        except Exception as error:
+            log.warning("Refused the Dask worker %s: %s.", self.address, error)
+            return
+        log.info("The Dask worker %s joined.", self.address)
+        for thread in self.threads:
+            pool.enlist(thread)
+
+    def retire(self, killer: str | None) -> None:
+        self.is_lost = True
+        for task in self._tasks:
+            task.cancel()
+        for thread in self.threads:
+            thread.retire(killer)
+        self.works.clear()
+        self._functions.clear()
+
+
+class Thread(Trainer):
+    def __init__(self, pool: Pool, worker: Worker) -> None:
+        super().__init__(pool)
+        self._worker = worker
+        self._in_turn = asyncio.Lock()
+
+    def _send(self, batch: Batch) -> None:
+        worker, key = self._worker, batch.job.key
+        if key not in worker.works:
+            worker.works[key] = worker.call("learn", pickle.dumps(batch.job))
+        future = worker.call("answer", worker.works[key], pickle.dumps(batch.trials))
+        worker.watch(self._collect(future))
+
+    async def _collect(self, future: Any) -> None:
+        async with self._in_turn:
+            try:
+                answer = pickle.loads(await future)
+            except Exception as error:  # Errors in training come as answers, so this is Dask's.
+                self._worker.retire(type(error).__name__)
+            else:
+                self.answered(answer)
+
+    def forget(self, job: Job) -> None:
+        self._worker.works.pop(job.key, None)
+
+
+class DaskPool(Pool):
+    batch_seconds = 0.2
+
+    def __init__(self, address: str) -> None:
+        super().__init__()
+        self._address = address
+        self._client: Any = None
+        self._scheduler = ""
+        self._workers: dict[str, Worker] = {}
+
+    async def open(self) -> None:
+        try:
+            await self._connect()
+        except (OSError, ValueError) as error:
+            await self.close()
+            raise InputError(
+                f"Cannot reach the Dask scheduler at {self._address} ({error}). "
+                "Start it, or correct trainers.dask."
+            ) from None
+        if not self._workers:
+            log.warning("The Dask cluster has no workers yet.")
+
+    async def _connect(self) -> None:
+        self._client = Client(
+            self._address, asynchronous=True, set_as_default=False, timeout=TIMEOUT
+        )
+        await self._client
+        self._scheduler = ""
+        await self._survey()
+
+    async def upkeep(self) -> None:
+        was_connected = self._client is not None
+        try:
+            await (self._survey() if was_connected else self._connect())
+        except Exception as error:  # Dask has many ways to say that the connection is gone.
+            if was_connected:
+                log.warning("Lost the Dask scheduler (%r); waiting for it.", error)
+            await self.close()
+
+    async def _survey(self) -> None:
+        cluster = await asyncio.wait_for(self._client.scheduler.identity(n_workers=-1), TIMEOUT)
+        if self._scheduler not in ("", cluster["id"]) or self._client.status != "running":
+            raise ConnectionError("it was restarted")
+        self._scheduler = cluster["id"]
+        listed = cluster["workers"]
+        newest = max((about["last_seen"] for about in listed.values()), default=0)
+        alive = {a: about for a, about in listed.items() if newest - about["last_seen"] < FROZEN}
+        for address, worker in list(self._workers.items()):
+            if worker.is_lost or address not in alive:
+                log.warning("The Dask worker %s left.", address)
+                self._workers.pop(address).retire(None if address in listed else "its worker left")
+        for address in alive.keys() - self._workers.keys():
+            self._workers[address] = Worker(self, self._client, address, alive[address]["nthreads"])
+
+    async def close(self) -> None:
+        while self._workers:
+            self._workers.popitem()[1].retire(None)
+        client, self._client = self._client, None
+        if client is not None:
+            with suppress(Exception):
+                await asyncio.wait_for(client.close(), 1)

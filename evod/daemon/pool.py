@@ -1,0 +1,97 @@
+"""What the daemon needs of its trainers, whether they are local processes or Dask workers."""
+
+import asyncio
+import time
+from abc import ABC, abstractmethod
+from collections import deque
+from typing import NamedTuple
+
+from evod.values.settings import Settings
+from evod.values.task import Task
+from evod.values.trial import Result, Trial
+
+
+class Job(NamedTuple):
+    """What all of an experiment's trials share. It travels to a trainer once."""
+
+    key: int
+    settings: Settings
+    task: Task
+
+
+class Batch(NamedTuple):
+    job: Job
+    trials: list[Trial]
+    expected: float
+    """Seconds; infinite before the job's first result."""
+
+
+class Answer(NamedTuple):
+    """A trainer's answer to a batch. With no results and no error, the batch was lost."""
+
+    results: list[Result] | None = None
+    seconds: float = 0.0
+    error: str | None = None
+    killer: str | None = None
+    """If the trainer died while on this batch, how."""
+
+
+class Trainer(ABC):
+    def __init__(self, pool: "Pool") -> None:
+        self.pool = pool
+        self.queue: deque[Batch] = deque()
+        """Sent and not yet answered, oldest first."""
+        self.since = 0.0
+        """When it could begin the oldest."""
+
+    def give(self, batch: Batch) -> None:
+        if not self.queue:
+            self.since = time.monotonic()
+        self.queue.append(batch)
+        self._send(batch)
+
+    @abstractmethod
+    def _send(self, batch: Batch) -> None: ...
+
+    @abstractmethod
+    def forget(self, job: Job) -> None:
+        """No more of this job's batches will come."""
+
+    def answered(self, answer: Answer) -> None:
+        self.since = time.monotonic()
+        self.pool.answers.append((self.queue.popleft(), answer))
+        self.pool.news.set()
+
+    def retire(self, killer: str | None) -> None:
+        """Leave the pool, and hand back the batches. Only the oldest can be to blame."""
+        if self in self.pool.trainers:
+            self.pool.trainers.remove(self)
+        while self.queue:
+            self.answered(Answer(killer=killer))
+            killer = None
+
+
+class Pool(ABC):
+    batch_seconds: float
+    """A batch this long makes the cost of sending it negligible."""
+
+    def __init__(self) -> None:
+        self.trainers: list[Trainer] = []
+        """Those that have compiled the kernel and are ready."""
+        self.answers: deque[tuple[Batch, Answer]] = deque()
+        self.news = asyncio.Event()
+        """Set when an answer or a trainer arrives."""
+
+    def enlist(self, trainer: Trainer) -> None:
+        self.trainers.append(trainer)
+        self.news.set()
+
+    @abstractmethod
+    async def open(self) -> None: ...
+
+    @abstractmethod
+    async def upkeep(self) -> None:
+        """Called twice a second, to replace the trainers that died or froze."""
+
+    @abstractmethod
+    async def close(self) -> None: ...

@@ -1,0 +1,101 @@
+"""The daemon's life: take the lock, serve, and after losing the database, start over.
+
+There is no separate recovery. When a transaction fails, all that is in memory is dropped and loaded
+again, just as after a crash.
+"""
+
+import asyncio
+import logging
+from collections.abc import Callable, Collection
+from concurrent.futures import Future, wait
+from contextlib import AsyncExitStack
+from threading import Thread
+
+from sqlalchemy import URL
+
+from evod.daemon.local_pool import LocalPool
+from evod.daemon.pool import Pool
+from evod.daemon.shift import Shift
+from evod.store import lock
+from evod.store.database import Database, Unavailable
+from evod.values.errors import InputError
+from evod.values.settings import TrainerSettings
+
+log = logging.getLogger(__name__)
+
+STOP_SECONDS = 1.5
+"""A database that has not taken the last commit by then is left, as a crash would leave it."""
+
+
+def serve(
+    url: URL,
+    pool: Pool,
+    *,
+    until: Collection[str] | None = None,
+    on_start: Callable[[Database], None] = lambda _: None,
+    watch: Callable[[], None] = lambda: None,
+) -> bool:
+    """Be the daemon, until it is stopped (True) or the experiments named in `until` end (False).
+
+    The daemon has a thread and an event loop of its own, so this works in a notebook too. The
+    calling thread calls `watch` meanwhile. A `KeyboardInterrupt` is raised again after the last
+    commit, or at once if there is a second. Raises `lock.Taken` if there is a daemon already.
+    """
+    database = Database(url)
+    outcome: Future[bool] = Future()
+
+    def live() -> None:
+        try:
+            outcome.set_result(asyncio.run(_live(database, pool, until, on_start)))
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    try:
+        Thread(target=live, name="evod", daemon=True).start()
+        while not wait([outcome], timeout=0.25).done:
+            watch()
+        return outcome.result()
+    finally:
+        database.give_up.set()
+        wait([outcome], timeout=STOP_SECONDS)
+
+
+async def _live(
+    database: Database,
+    pool: Pool,
+    until: Collection[str] | None,
+    on_start: Callable[[Database], None],
+) -> bool:
+    has_begun, trouble = False, ""
+    async with AsyncExitStack() as stack:
+        while not database.give_up.is_set():
+            try:
+                with lock.locked(database):
+                    if not has_begun:
+                        has_begun = True
+                        stack.push_async_callback(pool.close)
+                        await pool.open()
+                    with database.writing() as connection:
+                        lock.sign_in(connection)
+                    on_start(database)
+                    on_start, trouble = lambda _: None, ""
+                    await (shift := Shift(database, pool, until)).serve()
+                    return shift.was_stopped
+            except (Unavailable, lock.Taken) as error:
+                # After a loss, the holder may be this daemon's own last connection.
+                if not has_begun:
+                    raise
+                if trouble != (trouble := str(error)):
+                    log.error("%s Nothing is lost: evod will go on when it can.", trouble)
+                await asyncio.sleep(0.5)
+    return True
+
+
+def pool_for(trainers: TrainerSettings) -> Pool:
+    if trainers.dask is None:
+        return LocalPool(trainers.workers)
+    try:
+        from evod.daemon.dask_pool import DaskPool
+    except ModuleNotFoundError:
+        raise InputError("trainers.dask needs evod's `dask` extra, for dask.distributed.") from None
+    return DaskPool(trainers.dask)

@@ -1,0 +1,165 @@
+"""The daemon's work while it holds the lock: replacement, requests and upkeep, as three jobs."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Collection
+
+from evod.daemon.dispatch import Dispatcher
+from evod.daemon.jobs import Jobs
+from evod.daemon.pool import Pool
+from evod.daemon.run import Run
+from evod.store import datasets, experiments, lock
+from evod.store.committing import commit
+from evod.store.database import Database, Unavailable
+from evod.store.ledger import Ledger
+from evod.tasks.papers import paper_task
+from evod.values.settings import Settings
+
+log = logging.getLogger(__name__)
+
+SLICE = 0.25
+"""Seconds of work between commits, and so the most that a crash undoes."""
+
+
+class Shift:
+    """With `until`, it ends when those experiments do, and skips what others left running."""
+
+    def __init__(self, database: Database, pool: Pool, until: Collection[str] | None) -> None:
+        self._database, self._pool, self._until = database, pool, until
+        self._jobs, self._dispatcher = Jobs(), Dispatcher(pool)
+        self._runs: dict[int, Run] = {}
+        self._is_replacing = self._said_idle = False
+        self._clock = self._last_beat = time.monotonic()
+        self._worked, self._last_news = 0.0, (0, 0.0)
+        self.was_stopped = False
+
+    async def serve(self) -> None:
+        self._jobs.at_once(self._take_requests)
+        self._jobs.every(0.25, self._take_requests)
+        self._jobs.every(0.5, self._pool.upkeep)
+        self._jobs.every(1, self._heartbeat)
+        try:
+            await self._jobs.run()
+            self._commit()
+        finally:
+            for run in self._runs.values():
+                self._dispatcher.remove(run)
+
+    async def _replace(self) -> None:
+        """Absorb results and send out trials for a slice of time, commit, and go again."""
+        news, end = self._pool.news, time.monotonic() + SLICE
+        alarm = asyncio.get_running_loop().call_later(SLICE, news.set)
+        started = self._clock = self._clock if self._pool.trainers else 0.0
+        while not self._dispatcher.exchange() and time.monotonic() < end - 0.002:
+            await news.wait()
+            news.clear()
+        alarm.cancel()
+        # A run's clock stands while no trainer is ready, and while the daemon is held up.
+        self._clock = time.monotonic()
+        for run in self._runs.values():
+            run.pass_time(min(self._clock - started, 4 * SLICE) if started else 0.0)
+        self._commit()
+        self._is_replacing = bool(self._runs)
+        if self._runs:
+            self._jobs.at_once(self._replace)
+
+    def _commit(self) -> None:
+        with self._database.writing() as connection:
+            steered = commit(connection, [run.balanced_ledger() for run in self._runs.values()])
+        ended = [(id_, run) for id_, run in self._runs.items() if run.is_over or id_ in steered]
+        for id_, run in ended:
+            self._dispatcher.remove(self._runs.pop(id_))
+            if id_ not in steered:
+                ledger = run.ledger
+                outcome = f": {ledger.reason}" if ledger.reason else ""
+                level = logging.ERROR if ledger.reason else logging.INFO
+                log.log(
+                    level,
+                    "%s: %s after %d trials%s.",
+                    run.name,
+                    ledger.status,
+                    ledger.state.absorbed,
+                    outcome,
+                )
+        if ended:
+            self._jobs.at_once(self._take_requests)
+
+    async def _take_requests(self) -> None:
+        with self._database.reading() as connection:
+            me, wanted = lock.daemon_row(connection), experiments.needing_a_daemon(connection)
+        self.was_stopped = self._database.give_up.is_set() or bool(me and me.stopping)
+        until = self._until
+        if self.was_stopped or (until and not any(name in until for name, _ in wanted.values())):
+            self._jobs.finish()
+            return
+        new = [
+            name
+            for id_, (name, status) in wanted.items()
+            if id_ not in self._runs and (not until or name in until or status != "running")
+        ]
+        for name in new:
+            if not self._database.give_up.is_set():
+                self._load(name)
+        if self._runs and not self._is_replacing:
+            self._is_replacing, self._clock = True, time.monotonic()
+            self._jobs.at_once(self._replace)
+
+    def _load(self, name: str) -> None:
+        with self._database.writing() as connection:
+            record = experiments.lookup(connection, name)
+            if record and record.status == "queued":
+                experiments.set_status(connection, record.id, "running")
+        try:
+            with self._database.reading() as connection:
+                record = experiments.lookup(connection, name)
+                if not record or record.status not in ("running", "paused"):
+                    return
+                settings = Settings.model_validate_json(record.settings)
+                task = (
+                    paper_task(settings.task)
+                    if settings.task
+                    else datasets.task(connection, record.id)
+                )
+                run = Run(record, settings, task, Ledger(connection, record))
+        except Unavailable:
+            raise
+        except Exception as error:  # One damaged experiment must not take the others down.
+            assert record
+            log.error("%s: cannot be loaded: %r", name, error)
+            with self._database.writing() as connection:
+                experiments.set_status(
+                    connection, record.id, "failed", f"cannot be loaded: {error!r}"
+                )
+            return
+        self._runs[record.id] = run
+        self._dispatcher.add(run)
+        self._said_idle = False
+        if run.is_searching:
+            trials = record.progress.trials
+            log.info("%s: %s.", name, f"resumed at trial {trials}" if trials else "started")
+
+    async def _heartbeat(self) -> None:
+        now, worked, trainers = (
+            time.monotonic(),
+            self._dispatcher.worked(),
+            len(self._pool.trainers),
+        )
+        is_idle = not self._runs and worked == self._worked and self._last_news == (trainers, 0.0)
+        if is_idle and now - self._last_beat < lock.IDLE_HEARTBEAT:
+            return
+        busy = (worked - self._worked) / (now - self._last_beat) / max(trainers, 1)
+        self._last_beat, self._worked, self._last_news = (
+            now,
+            worked,
+            (trainers, min(max(busy, 0.0), 1.0)),
+        )
+        with self._database.writing() as connection:
+            lock.beat(connection, *self._last_news)
+        if 0 < self._dispatcher.window < trainers and not self._said_idle:
+            self._said_idle = True
+            log.warning(
+                "The window allows %d trials at a time, which leaves %d of %d trainers idle. "
+                "More islands (search.islands) or more seeds would use them.",
+                *(self._dispatcher.window, trainers - self._dispatcher.window, trainers),
+            )

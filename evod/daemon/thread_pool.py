@@ -1,0 +1,42 @@
+"""One trainer on a thread of this process, for runs too short to pay for starting another."""
+
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
+
+from evod.daemon.pool import Answer, Batch, Job, Pool, Trainer
+from evod.daemon.work import Work
+from evod.training import warm_up
+
+
+class ThreadTrainer(Trainer):
+    def __init__(self, pool: Pool) -> None:
+        super().__init__(pool)
+        self.thread = ThreadPoolExecutor(1, "evod-trainer")
+        self._works: dict[int, Work] = {}
+
+    def _send(self, batch: Batch) -> None:
+        work = self._works.setdefault(batch.job.key, Work(batch.job))
+        answer = asyncio.wrap_future(self.thread.submit(work.answer, batch.trials))
+        answer.add_done_callback(self._collect)
+
+    def _collect(self, answer: asyncio.Future[Answer]) -> None:
+        if not answer.cancelled():
+            self.answered(answer.result())
+
+    def forget(self, job: Job) -> None:
+        self._works.pop(job.key, None)
+
+
+class ThreadPool(Pool):
+    batch_seconds = 0.04
+
+    async def open(self) -> None:
+        self._trainer = ThreadTrainer(self)
+        await asyncio.wrap_future(self._trainer.thread.submit(warm_up))
+        self.enlist(self._trainer)
+
+    async def upkeep(self) -> None:
+        """A thread dies only with its process."""
+
+    async def close(self) -> None:
+        self._trainer.thread.shutdown(cancel_futures=True)
