@@ -1,0 +1,3 @@
+from evod.cli import main
+
+main(prog_name="evod")

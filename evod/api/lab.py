@@ -1,0 +1,125 @@
+"""A database of experiments: look at them and steer them, with the daemon up or down."""
+
+import os
+import time as clock
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from sqlalchemy import Connection
+
+from evod.api.locating import Location, find_url
+from evod.api.status import DaemonState, StatusRow, daemon_state, status_rows
+from evod.store import copying, experiments, lock, questions
+from evod.store.database import Database
+from evod.store.experiments import Record
+from evod.store.urls import parse_url
+from evod.values.budget import Budget
+from evod.values.errors import EvodError, InputError
+
+if TYPE_CHECKING:
+    from evod.api.experiment import Experiment
+
+
+def open(url: Location | None = None, *, config: Location | None = None) -> "Lab":
+    """Open a SQLite file or a URL. By default, the database that the commands would use here."""
+    return Lab(Database.open(find_url(url, Path(config) if config else None)))
+
+
+class Lab:
+    """Where a method takes a name, that of a series (`seeds = N`) means all of its repeats."""
+
+    def __init__(self, database: Database) -> None:
+        self.database = database
+
+    def __repr__(self) -> str:
+        return f"<Lab {self.database.name}>"
+
+    def __getitem__(self, name: str) -> "Experiment":
+        first, *_ = found = self.experiments(name)
+        if first.name != name:
+            raise InputError(f"{name!r} has {len(found)} repeats. Name one, like {first.name!r}.")
+        return first
+
+    def experiments(self, name: str | None = None) -> "list[Experiment]":
+        from evod.api.experiment import Experiment
+
+        with self.database.reading() as connection:
+            found = experiments.named(connection, name)
+        return [Experiment(self.database, record) for record in found]
+
+    def status(self, name: str | None = None) -> list[StatusRow]:
+        return status_rows(self.database, name)
+
+    def daemon(self) -> DaemonState | None:
+        """The daemon that serves this database, if one is alive."""
+        return daemon_state(self.database)
+
+    def sql(self, query: str) -> list[dict[str, Any]]:
+        """The rows of a query that only reads, ready for `pandas.DataFrame`."""
+        with questions.ask(self.database, query) as (columns, rows):
+            return [dict(zip(columns, row, strict=True)) for row in rows]
+
+    def pause(self, name: str) -> None:
+        self._steer(name, experiments.pause)
+
+    def resume(
+        self,
+        name: str,
+        *,
+        trials: int | None = None,
+        time: float | str | None = None,
+        work: float | None = None,
+    ) -> None:
+        """Queue it again. Limits that are given replace those of their kind, and any used up."""
+        asked = Budget()
+        if (trials, time, work) != (None, None, None):
+            from evod.values.defaults import check
+            from evod.values.settings import Limits
+
+            asked = check(Limits, {"trials": trials, "time": time, "work": work}).budget
+
+        def resume_one(connection: Connection, record: Record) -> None:
+            budget = record.budget
+            if any(asked):
+                limits = zip(asked, budget.unspent(record.progress), strict=True)
+                budget = Budget._make(new or old for new, old in limits)
+            if budget.is_spent(record.progress) and (record.status == "done" or any(asked)):
+                if record.name != name:
+                    return
+                raise InputError(
+                    f"{name!r} has had {record.progress.trials} trials and "
+                    f"{record.progress.seconds:.0f} s. Give a higher total --trials or --time."
+                )
+            experiments.resume(connection, record, budget)
+
+        self._steer(name, resume_one)
+
+    def delete(self, name: str) -> None:
+        """Remove it with all of its history."""
+        self._steer(name, experiments.remove)
+
+    def _steer(self, name: str, action: Callable[[Connection, Record], None]) -> None:
+        with self.database.writing() as connection:
+            for record in experiments.named(connection, name):
+                action(connection, record)
+
+    def stop(self) -> bool:
+        """End the daemon that is running now, and wait for that. False if there is none."""
+        if (daemon := self.daemon()) is None:
+            return False
+        deadline = clock.monotonic() + 15
+        while (now := self.daemon()) and now["pid"] == daemon["pid"]:
+            if clock.monotonic() > deadline:
+                raise EvodError(
+                    f"Process {now['pid']} on {now['host']} was asked, but has not stopped."
+                )
+            with self.database.writing() as connection:
+                lock.ask_to_stop(connection, daemon["pid"])
+            clock.sleep(0.05)
+        return True
+
+    def backup(self, destination: Location) -> None:
+        """Copy one moment of the database into a new SQLite file or an empty Postgres database."""
+        url = parse_url(os.fspath(destination), Path())
+        copying.copy(self.database, Database.open(url, create=True))

@@ -1,0 +1,97 @@
+"""How experiments are getting on."""
+
+from typing import TypedDict
+
+from evod.store import experiments, lock
+from evod.store.database import Database
+from evod.store.experiments import Record, Status
+
+
+class StatusRow(TypedDict):
+    name: str
+    status: Status
+    reason: str | None
+    """Why it failed."""
+    series: str | None
+    """The name that it shares with its repeats."""
+    trials: int
+    evaluations: int
+    seconds: float
+    work: int
+    max_trials: int | None
+    max_seconds: float | None
+    max_work: int | None
+    progress: float
+    """The share of the budget that is used."""
+    rate: float | None
+    """Trials a second, while it runs."""
+    seconds_left: float | None
+    leader: int | None
+    """The individual with the least loss. Its figures follow; selection flatters them."""
+    connections: int | None
+    tsse: float | None
+    score: float | None
+    daemon_alive: bool
+    trainers: int
+    busy: float | None
+    """The share of their time that the daemon's trainers lately spent training."""
+
+
+class DaemonState(TypedDict):
+    host: str
+    pid: int
+    trainers: int
+    busy: float
+
+
+def daemon_state(database: Database) -> DaemonState | None:
+    if not lock.is_served(database):
+        return None
+    with database.reading() as connection:
+        row = lock.daemon_row(connection)
+    return row and DaemonState(host=row.host, pid=row.pid, trainers=row.workers, busy=row.busy)
+
+
+def status_rows(database: Database, name: str | None = None) -> list[StatusRow]:
+    daemon = daemon_state(database)
+    with database.reading() as connection:
+        records = experiments.named(connection, name)
+        leaders = experiments.leaders(connection)
+    rows = []
+    for record in records:
+        rate = record.rate if daemon and record.status == "running" else None
+        connections, tsse, score = leaders.get(record.id, (None, None, None))
+        done = record.status == "done"
+        rows.append(
+            StatusRow(
+                name=record.name,
+                status=record.status,
+                reason=record.reason,
+                series=record.series,
+                trials=record.progress.trials,
+                evaluations=record.evaluations,
+                seconds=record.progress.seconds,
+                work=record.progress.work,
+                max_trials=record.budget.trials,
+                max_seconds=record.budget.seconds,
+                max_work=record.budget.work,
+                progress=1.0 if done else min(record.budget.share_used(record.progress), 1.0),
+                rate=rate,
+                seconds_left=_seconds_left(record, rate) if rate else None,
+                leader=record.leader,
+                connections=connections,
+                tsse=tsse,
+                score=score,
+                daemon_alive=daemon is not None,
+                trainers=daemon["trainers"] if daemon else 0,
+                busy=daemon["busy"] if daemon else None,
+            )
+        )
+    return rows
+
+
+def _seconds_left(record: Record, rate: float) -> float:
+    progress = record.progress
+    speeds = rate, 1.0, rate * max(progress.work, 1) / progress.trials
+    budgets = zip(record.budget, progress, speeds, strict=True)
+    return max(min((limit - used) / speed for limit, used, speed in budgets if limit), 0.0)

@@ -1,0 +1,65 @@
+"""Text for people. Names come from users, so no control character reaches the terminal."""
+
+import json
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import click
+
+_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+
+
+def tame(text: str) -> str:
+    return _CONTROL.sub("\N{REPLACEMENT CHARACTER}", text)
+
+
+def say(*lines: str) -> None:
+    """A result, on standard output."""
+    click.echo(tame("\n".join(lines)))
+
+
+def note(text: str) -> None:
+    click.echo(tame(text), err=True)
+
+
+def print_json(value: Any) -> None:
+    click.echo(json.dumps(value, indent=2))
+
+
+def figure(value: float | None) -> str:
+    """To four digits."""
+    if value is None:
+        return "-"
+    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+
+
+def score_text(score: float | None, metric: str | None) -> str:
+    if score is None or metric is None:
+        return figure(score)
+    return f"{score:.3f}" if metric == "R²" else f"{score:.1%}"
+
+
+def duration(seconds: float | None) -> str:
+    if seconds is None:
+        return "-"
+    for size, unit in (86400, "d"), (3600, "h"), (60, "m"):
+        if seconds >= 1.5 * size:
+            return f"{seconds / size:.1f}{unit}"
+    return f"{seconds:.0f}s"
+
+
+def table(
+    headings: Sequence[str], rows: Iterable[Sequence[str]], left: Sequence[int] = ()
+) -> list[str]:
+    """Lines in which the columns numbered in `left` are set left and the others right."""
+    from rich.cells import cell_len
+
+    cells = [headings, *rows]
+    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
+
+    def padded(column: int, text: str) -> str:
+        gap = " " * (widths[column] - cell_len(text))
+        return text + gap if column in left else gap + text
+
+    return ["  ".join(padded(*cell) for cell in enumerate(row)).rstrip() for row in cells]

@@ -1,0 +1,191 @@
+"""Individuals, fronts and ancestries as text."""
+
+import shlex
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from evod.cli.printing import figure, note, print_json, say, score_text, table
+
+if TYPE_CHECKING:
+    from evod import Experiment, Lab
+    from evod.api.ancestry import Ancestor
+    from evod.api.evaluating import Evaluation
+    from evod.api.experiment import Best, FrontRow, Shown
+
+LONGEST_GENOTYPE = 500
+SMALL_NETWORK = 60
+"""The most connections of a table's network that `run` spells out."""
+
+
+def _tsse(
+    mean: float | None, error: float | None, count: int, diverged: int, kind: str = ""
+) -> str:
+    spread = f" ± {error:.2g}" if error is not None else ""
+    lost = f", of which {diverged:,} diverged" if diverged else ""
+    return f"TSSE {figure(mean)}{spread} over {count:,} {kind}trainings{lost}"
+
+
+def _measured(shown: "Shown", kind: str = "") -> str:
+    return _tsse(
+        shown["tsse"], shown["standard_error"], shown["evaluations"], shown["diverged"], kind
+    )
+
+
+def _indented(lines: Sequence[str]) -> list[str]:
+    return [f"    {line}" for line in lines]
+
+
+def _growth(steps: Sequence[Mapping[str, Any]]) -> list[str]:
+    rows = (
+        (
+            str(s["step"]),
+            f"h{s['module']}" if s["module"] else "",
+            " ".join(map(str, s["sizes"])),
+            str(s["connections"]),
+            figure(s["tsse"]),
+        )
+        for s in steps
+    )
+    return (
+        _indented(table(("stage", "grew", "sizes", "connections", "TSSE"), rows)) if steps else []
+    )
+
+
+def _body(shown: "Shown") -> list[str]:
+    genotype = shown["genotype"]
+    listed = (
+        [f"  genotype {genotype}"]
+        if len(genotype) <= LONGEST_GENOTYPE and shown["score"] is None
+        else []
+    )
+    note_on_inputs = (
+        ["  (numbers are standardised; `evod export` includes that)"]
+        if shown["score"] is not None
+        else []
+    )
+    return [*_indented(shown["network"]), *note_on_inputs, *listed, *_growth(shown["growth"])]
+
+
+def print_individual(shown: "Shown") -> None:
+    parents = " and ".join(map(str, shown["parents"]))
+    origin = f"{shown['operator']} of {parents}" if parents else shown["operator"]
+    score = "" if shown["score"] is None else f"; validation score {shown['score']:.4f}"
+    say(
+        f"Individual {shown['individual']}: {origin}, born in trial {shown['born_trial']:,}",
+        f"  {shown['connections']:,} connections; {_measured(shown)}{score}",
+        *_body(shown),
+    )
+
+
+def print_best(name: str, best: "Best", *, brief: bool = False) -> None:
+    title = "recommended" if best["metric"] else "winner"
+    size = f"{best['connections']:,} connections"
+    say(f"{name}: {title} is individual {best['individual']}, with {size}")
+    if best["metric"]:
+        say(*(f"  {line}" for line in _verdict(best)))
+    elif best["confirmed"]:
+        say(f"  {_measured(best, 'fresh ')}")
+    else:
+        say(f"  {_measured(best)} (unconfirmed: they also chose it)")
+    if not (brief and best["metric"] and best["connections"] > SMALL_NETWORK):
+        say(*_body(best))
+
+
+def _verdict(best: "Best") -> list[str]:
+    metric = best["metric"]
+
+    def shown(score: float | None) -> str:
+        return score_text(score, metric)
+
+    if best["test_score"] is None:
+        return [
+            f"Validation {metric} {shown(best['score'])}. It is optimistic: no rows were sealed."
+        ]
+    low, high = best["interval"]
+    lines = [
+        f"Test {metric} {shown(best['test_score'])} (95%: {shown(low)} to {shown(high)}) "
+        f"on {best['rows']:,} sealed rows",
+        f"A linear model scores {shown(best['linear_score'])}, "
+        f"and the trivial guess {shown(best['trivial_score'])}.",
+    ]
+    if low <= best["trivial_score"]:
+        lines.append("The network is not clearly better than the trivial guess.")
+    elif best["linear_is_as_good"]:
+        lines.append("The linear model is as good, as far as these rows can tell.")
+    if metric == "balanced accuracy":
+        lines.append("Recall: " + ", ".join(f"{c} {r:.0%}" for c, r in best["recall"].items()))
+    return lines
+
+
+def thinned(rows: "list[FrontRow]", most: int) -> "list[FrontRow]":
+    """About `most` rows, evenly spread, with both ends and the recommended one."""
+    kept = {round(n * (len(rows) - 1) / (most - 1)) for n in range(most)}
+    return [row for n, row in enumerate(rows) if n in kept or row["recommended"]]
+
+
+def print_front(experiment: "Experiment", most: int | None = None) -> None:
+    metric = experiment.about.summary.metric if experiment.about else None
+    rows = experiment.front()
+    cells = (
+        (
+            *(str(row["individual"]), f"{row['connections']:,}", str(row["hidden"])),
+            *(str(row["inputs"]), score_text(row["score"], metric)),
+            "<- recommended" if row["recommended"] else "",
+        )
+        for row in (thinned(rows, most) if most else rows)
+    )
+    score = f"validation {metric}" if metric else "fitness"
+    say(*table(("individual", "connections", "hidden", "inputs", score, ""), cells, left=[5]))
+
+
+def print_lineage(rows: "Sequence[Ancestor]") -> None:
+    cells = (
+        (
+            *(str(row["depth"]), str(row["individual"]), " ".join(map(str, row["parents"]))),
+            *(row["operator"], f"{row['connections']:,}", figure(row["tsse"])),
+            *("" if row["gain"] is None else f"{row['gain']:+.2g}", row["change"]),
+        )
+        for row in rows
+    )
+    headings = "depth", "id", "parents", "operator", "size", "TSSE", "gain", "change"
+    say(*table(headings, cells, left=(2, 3, 7)))
+
+
+def print_evaluation(found: "Evaluation") -> None:
+    finite = sorted(tsse for tsse in found["tsse"] if tsse is not None)
+    say(_tsse(found["mean"], found["standard_error"], len(found["tsse"]), found["diverged"]))
+    if len(finite) > 1:
+        least, median, most = map(figure, (finite[0], finite[len(finite) // 2], finite[-1]))
+        say(f"  least {least}, median {median}, most {most}")
+    say(
+        f"  {found['connections']:,} connections",
+        *_indented(found["network"]),
+        *_growth(found["growth"]),
+    )
+
+
+def print_outcome(lab: "Lab", names: Sequence[str], as_json: bool) -> list[str]:
+    """What `run` ends with. Returns a sentence for each experiment that failed."""
+    from evod.cli.overview import status_lines
+
+    rows = [row for row in lab.status() if row["name"] in names]
+    sound = [row for row in rows if row["trials"] and row["status"] != "failed"]
+    if as_json:
+        print_json([{"name": row["name"], **lab[row["name"]].best()} for row in sound])
+    elif repeats := [row for row in rows if row["series"]]:
+        say(*status_lines(repeats), "`evod best NAME` shows the winner of one of these.", "")
+    for row in [] if as_json else sound:
+        if not row["series"]:
+            experiment = lab[row["name"]]
+            if experiment.about:
+                print_front(experiment, most=14)
+                say("")
+            print_best(row["name"], experiment.best(), brief=True)
+            say("")
+    for row in sound:
+        name = shlex.quote(row["name"])
+        if row["status"] != "done":
+            note(f"{name} was stopped before its end. Run it again to go on.")
+        elif row["max_seconds"] and row["trials"] != row["max_trials"]:
+            note(f"{name}: in a new database, --trials {row['trials']} repeats this run exactly.")
+    return [f"{row['name']} failed: {row['reason']}." for row in rows if row["status"] == "failed"]
