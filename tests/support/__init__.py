@@ -1,0 +1,87 @@
+"""Run evod as users do, and compare what it stored."""
+
+import json
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+
+import psutil
+
+import evod
+
+ROOT = Path(__file__).parents[2]
+EVOD = [sys.executable, "-m", "evod"]
+
+
+def cli(*arguments, code=0, **options):
+    """Run a command to its end. Whatever it says, it must not be a traceback."""
+    command = [*EVOD, *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=180, **options)
+    assert "Traceback" not in done.stderr, done.stderr
+    assert done.returncode == code, done.stderr
+    return done
+
+
+def cli_json(*arguments):
+    return json.loads(cli(*arguments, "--json").stdout)
+
+
+def wait_for(condition, seconds=90):
+    """The first true value of `condition()`. A database that is not there yet counts as false."""
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline:
+        with suppress(evod.EvodError):
+            if value := condition():
+                return value
+        time.sleep(0.02)
+    raise AssertionError(f"Still false after {seconds} s.")
+
+
+def trials_done(url, name=None):
+    return sum(row["trials"] for row in evod.open(url).status(name))
+
+
+class Processes:
+    """Processes in the background, which end with the test. `process.log` is their output."""
+
+    def __init__(self):
+        self._started = []
+
+    def spawn(self, *command, **options):
+        with NamedTemporaryFile(dir=".", suffix=".log", delete=False) as log:
+            command = list(map(str, command))
+            process = subprocess.Popen(command, stdout=log, stderr=log, **options)
+        process.log = Path(log.name)
+        self._started.append(process)
+        return process
+
+    def evod(self, *arguments, **options):
+        return self.spawn(*EVOD, *arguments, **options)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        for process in self._started:
+            if process.poll() is None:
+                for child in children(process):
+                    with suppress(psutil.NoSuchProcess):
+                        child.kill()
+                process.kill()
+            process.wait()
+
+
+def children(process):
+    """A daemon's trainers."""
+    with suppress(psutil.NoSuchProcess):
+        return [child for child in psutil.Process(process.pid).children() if is_alive(child)]
+    return []
+
+
+def is_alive(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    return False
