@@ -44,6 +44,9 @@ def _four_quadrant() -> Task:
 
 def _copy() -> Task:
     patterns = list(product((0, 1), repeat=10))
+    # In counting order an input stays the same for long stretches, and can stand in for a bias.
+    rng = random.Random(1989)
+    patterns.sort(key=lambda _: rng.random())
     return _task(patterns, patterns, _numbered("y", 10))
 
 
