@@ -6,7 +6,7 @@ from evod.api.summaries import measure
 from evod.encodings import encoding_for
 from evod.report.text import network_lines
 from evod.tasks.papers import paper_task
-from evod.training import course_for
+from evod.training import course_for, warm_up
 from evod.values.defaults import merge, resolve
 from evod.values.trial import Trial, derive_seed
 
@@ -45,6 +45,7 @@ def evaluate(
     trial = Trial(
         0, 0, genotype, derive_seed(resolved.seed, "evaluate"), resolved.training.replicates
     )
+    warm_up()
     (result,) = course_for(encoding).train([trial])
     measured = measure([result.tsse], together=bool(result.growth))
     return Evaluation(

@@ -157,8 +157,9 @@ class Experiment:
                     f"Individual {chosen.id} has no weights: only the living keep theirs. "
                     f"These have a model: {having or 'none'}. See `evod front {self.name}`."
                 )
-        from evod.training import course_for
+        from evod.training import course_for, warm_up
 
+        warm_up()
         seed = derive_seed(self.settings.seed, "model", chosen.id)
         trial = Trial(0, chosen.id, chosen.genotype, seed, replicates=16)
         network, weights = course_for(self.encoding).best_replicate(trial)

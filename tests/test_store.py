@@ -1,0 +1,183 @@
+"""The same tests on SQLite and on Postgres."""
+
+import sqlite3
+import statistics
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.config import Config
+from alembic.runtime.migration import MigrationContext
+from alembic.script import ScriptDirectory
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import array_shapes, arrays
+from support import ROOT, cli
+from support.history import history
+
+import evod
+from evod.api.locating import find_url
+from evod.api.planning import Plan
+from evod.api.running import submit
+from evod.daemon.pool import Answer
+from evod.daemon.run import Run
+from evod.encodings import encoding_for
+from evod.store import datasets, experiments, schema
+from evod.store.committing import commit
+from evod.store.database import Database
+from evod.store.ledger import Ledger
+from evod.store.packing import pack, unpack
+from evod.tasks.papers import paper_task
+from evod.training import training_for
+from evod.values.defaults import merge
+from evod.values.settings import Settings
+
+QUICK = {"trials": 40, "search": {"population": 6, "window": 4}, "training": {"epochs": 2}}
+GROWING = {"task": "what-where", "growth": {"epochs": 1, "steps": 2}}
+TABLE = {
+    "data": str(ROOT / "examples/penguins.csv"),
+    "target": "Species",
+    "training": {"epochs": 1},
+}
+DIVERGING = {"rate": 1e38, "derivative_offset": 1.0}
+METHODS = {
+    "genitor": {"task": "xor", "search": {"retrials": 0.3}},
+    "generational": {"task": "xor", "search": {"algorithm": "generational", "mutation": 0.2}},
+    "random": {"task": "xor", "search": {"algorithm": "random"}},
+    "islands": {"task": "xor", "trials": 70, "search": {"islands": 3, "migration_interval": 3}},
+    "constraints": {"task": "xor", "network": {"constraints": ["absent", "negative", 2.0]}},
+    "diverging": {"task": "xor", "training": DIVERGING | {"replicates": 2}},
+    "lamarck": GROWING | {"search": {"inheritance": "lamarckian", "retrials": 0.3}},
+    "lamarck-generational": GROWING
+    | {"search": {"inheritance": "lamarckian", "algorithm": "generational"}},
+    "recipes": GROWING
+    | {"search": {"inheritance": "baldwinian"}, "network": {"encoding": "lsystem"}},
+    "table": TABLE,
+    "table-islands": TABLE | {"search": {"islands": 2, "migration_interval": 5, "retrials": 0.2}},
+    "table-matrix": TABLE | {"network": {"encoding": "matrix"}},
+}
+
+
+def load(database, name):
+    with database.reading() as connection:
+        record = experiments.lookup(connection, name)
+        settings = Settings.model_validate_json(record.settings)
+        task = paper_task(settings.task) if settings.task else datasets.task(connection, record.id)
+        return Run(record, settings, task, Ledger(connection, record))
+
+
+def drive(url, name, written, *, reloading):
+    """Without reloading, in order and with one commit. Else out of order, and afresh each time."""
+    plan = Plan(find_url(url))
+    plan.add(name, written, Path())
+    database = submit(plan).database
+    with database.writing() as connection:
+        experiments.set_status(connection, experiments.lookup(connection, name).id, "running")
+    run, step = load(database, name), 0
+    training = training_for(encoding_for(run.job.settings, run.job.task))
+    while not run.is_over:
+        trials = (
+            run.take(3)[-1:] if reloading and run.is_searching and step % 3 == 0 else run.take(1)
+        )
+        run.receive(trials, Answer(training.train(trials)))
+        step += 1
+        if run.is_over or (reloading and run.is_searching):
+            with database.writing() as connection:
+                assert not commit(connection, [run.balanced_ledger()])
+            run = run if run.is_over else load(database, name)
+    return run
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_reloading_after_every_result_changes_nothing(url, method):
+    written = merge(QUICK, METHODS[method])
+    run = drive(url, "straight", written, reloading=False)
+    drive(url, "reloaded", written, reloading=True)
+    found = history(url, "reloaded")
+    assert found == history(url, "straight")
+    in_search = [m.id for island in run.search.islands for m in island.ranking.ranked()]
+    assert [row["individual"] for row in found["population"]] == in_search
+
+
+def test_the_stats_view_sums_up_the_evaluations(url):
+    drive(url, "xor", merge(QUICK, METHODS["genitor"]), reloading=False)
+    lab = evod.open(url)
+    stats = lab.sql("SELECT * FROM individual_stats")
+    assert max(row["evaluations"] for row in stats) > 16
+    for row in stats:
+        query = f"SELECT tsse FROM evaluations WHERE individual = {row['individual']}"
+        values = [found["tsse"] for found in lab.sql(query)]
+        expected = len(values), statistics.fmean(values), statistics.stdev(values)
+        assert (row["evaluations"], row["mean"], row["spread"]) == pytest.approx(expected)
+
+
+def test_diverged_trainings_are_null(url):
+    evod.run(task="copy", trials=5, training=DIVERGING, url=url, workers=0)
+    counted = evod.open(url).sql(
+        "SELECT count(*) AS stored, count(tsse) AS finite FROM evaluations"
+    )
+    assert counted == [{"stored": 80, "finite": 0}]
+    assert "of which 128 diverged" in cli("best", "copy", "--url", url).stdout
+
+
+def test_only_the_living_keep_weights(url):
+    drive(url, "table", merge(QUICK, TABLE), reloading=True)
+    lab = evod.open(url)
+    living = lab.sql("SELECT individual FROM population ORDER BY 1")
+    assert lab.sql("SELECT individual FROM weights ORDER BY 1") == living
+    ids = [row["individual"] for row in living]
+    with pytest.raises(evod.InputError, match=f"These have a model: {', '.join(map(str, ids))}"):
+        lab["table"].model(min(set(range(1, 41)) - set(ids)))
+
+
+def test_the_migrations_make_the_declared_schema(url):
+    with Database.open(find_url(url), create=True).reading() as connection:
+        assert compare_metadata(MigrationContext.configure(connection), schema.metadata) == []
+    config = Config()
+    config.set_main_option("script_location", "evod.migrations:")
+    assert ScriptDirectory.from_config(config).get_current_head() == schema.REVISION
+
+
+def test_a_newer_database_is_refused_untouched(url):
+    database = Database.open(find_url(url), create=True)
+    with database.writing() as connection:
+        connection.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
+    assert "newer evod" in cli("run", "--task", "xor", "--url", url, code=2).stderr
+    with database.reading() as connection:
+        assert connection.exec_driver_sql("SELECT * FROM alembic_version").all() == [("9999",)]
+        assert experiments.records(connection) == []
+
+
+def test_a_foreign_database_is_refused(url):
+    with Database(find_url(url)).writing() as connection:
+        connection.exec_driver_sql("CREATE TABLE customers (id INTEGER)")
+    assert "'customers'" in cli("run", "--task", "xor", "--url", url, code=2).stderr
+
+
+@pytest.mark.parametrize("is_sqlite", [True, False])
+def test_a_foreign_file_keeps_every_byte(is_sqlite):
+    file = Path("theirs.db")
+    if is_sqlite:
+        with closing(sqlite3.connect(file)) as connection:
+            connection.execute("CREATE TABLE customers (id INTEGER)")
+    else:
+        file.write_text("name,age\n" * 100)
+    before = file.read_bytes()
+    cli("start", "--url", file, code=2)
+    assert file.read_bytes() == before
+    assert list(Path().iterdir()) == [file]
+
+
+@given(
+    st.lists(
+        arrays(st.sampled_from(["f4", "f8", "i8", "u1", "?"]), array_shapes(min_dims=0, min_side=0))
+    )
+)
+def test_arrays_are_packed_to_the_bit(values):
+    back = unpack(pack({"text": "a\nb", "values": [value.T for value in values]}))
+    assert back["text"] == "a\nb"
+    for found, value in zip(back["values"], values, strict=True):
+        assert (found.dtype, found.shape) == (value.dtype, value.T.shape)
+        assert found.tobytes() == np.asarray(value.T).tobytes()
