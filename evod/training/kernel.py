@@ -1,11 +1,22 @@
 """The kernel: per-pattern backpropagation with momentum, sixteen replicates at a time."""
 
-from typing import NamedTuple, get_args
+from typing import Any, NamedTuple, get_args
 
 import numpy as np
 
 from evod.training.compiling import compiled, inlined
-from evod.training.lanes import Lanes, absolute, clip, exp, fma, if_less, only, splat, vectors
+from evod.training.lanes import (
+    Lanes,
+    absolute,
+    clip,
+    exp,
+    fma,
+    if_less,
+    only,
+    scalars,
+    splat,
+    vectors,
+)
 from evod.values.arrays import Array, Floats, Integers
 from evod.values.network import Activation
 
@@ -90,6 +101,19 @@ class Probes(NamedTuple):
 
 
 @inlined
+def net_input(weight: Lanes, output: Lanes, source: Any, c: Any, last: Any) -> Lanes:
+    """In two sums, so that a product need not wait for the one before it."""
+    even = odd = splat(0.0)
+    while c + 1 < last:
+        even = fma(weight[c], output[source[c]], even)
+        odd = fma(weight[c + 1], output[source[c + 1]], odd)
+        c += 2
+    if c < last:
+        even = fma(weight[c], output[source[c]], even)
+    return even + odd
+
+
+@inlined
 def activate(net: Lanes, activation: int) -> Lanes:
     if activation == LOGISTIC:
         return 1.0 / (1.0 + exp(net, -1.0))
@@ -128,7 +152,8 @@ def softmax(output: Lanes, first: int, last: int) -> None:
 @compiled
 def backpropagate(circuit: Circuit, lesson: Lesson, rule: Rule, probes: Probes, last: int) -> None:
     """Present the lesson's rows, adding the squared errors of the `last` ones to `tsse`."""
-    units, source, used, bounds = circuit.units, circuit.source, circuit.used, circuit.bounds
+    units, used, bounds = circuit.units, circuit.used, circuit.bounds
+    source = scalars(circuit.source)
     weight, change = vectors(circuit.weight), vectors(circuit.change)
     output, error, tsse = vectors(circuit.output), vectors(circuit.error), vectors(circuit.tsse)
     travel, flips, trace = vectors(probes.travel), vectors(probes.flips), probes.trace
@@ -144,9 +169,7 @@ def backpropagate(circuit: Circuit, lesson: Lesson, rule: Rule, probes: Probes, 
             output[1 + column] = splat(inputs[row, column])
         for u in range(len(units)):
             unit = units[u]
-            net = splat(0.0)
-            for c in range(unit.first, unit.last):
-                net = fma(weight[c], output[source[c]], net)
+            net = net_input(weight, output, source, np.int64(unit.first), np.int64(unit.last))
             output[unit.slot] = activate(net, unit.activation)
             error[unit.slot] = splat(0.0)
         if units[-1].activation == SOFTMAX:
@@ -164,20 +187,28 @@ def backpropagate(circuit: Circuit, lesson: Lesson, rule: Rule, probes: Probes, 
             if not rule.backward:
                 continue
             error[unit.slot] = delta = delta * gain
-            for c in range(unit.inner, unit.last):
-                error[source[c]] = fma(weight[c], delta, error[source[c]])
             stride = rate * delta
+            # Inputs need no error, and without momentum half of the memory need not be touched.
             if momentum or len(probes.travel):
-                for c in range(unit.first, unit.last):
+                for c in range(unit.first, unit.inner):
                     change[c] = moved = fma(stride, output[source[c]], momentum * change[c])
                     weight[c] += moved
+                for c in range(unit.inner, unit.last):
+                    before, slot = weight[c], source[c]
+                    error[slot] = fma(before, delta, error[slot])
+                    change[c] = moved = fma(stride, output[slot], momentum * change[c])
+                    weight[c] = before + moved
             else:
-                for c in range(unit.first, unit.last):
+                for c in range(unit.first, unit.inner):
                     weight[c] = fma(stride, output[source[c]], weight[c])
+                for c in range(unit.inner, unit.last):
+                    before, slot = weight[c], source[c]
+                    error[slot] = fma(before, delta, error[slot])
+                    weight[c] = fma(stride, output[slot], before)
 
         if step % UPKEEP == UPKEEP - 1 and rule.backward:
             keep, pull = 1 - UPKEEP * rate * rule.decay, UPKEEP * rate * rule.shrinkage
-            for c in range(len(source)):
+            for c in range(len(circuit.source)):
                 if momentum:  # Rounds off a fading change before it turns denormal, and slow.
                     change[c] = (change[c] + 1e-12) - 1e-12
                 if source[c] and (rule.decay or rule.shrinkage):
