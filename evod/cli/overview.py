@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from statistics import median
 from typing import TYPE_CHECKING
 
-from evod.cli.printing import duration, figure, say, table
+from evod.cli.printing import say, table
+from evod.report.wording import duration, figure
 
 if TYPE_CHECKING:
     from evod import Lab

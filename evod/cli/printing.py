@@ -27,28 +27,6 @@ def print_json(value: Any) -> None:
     click.echo(json.dumps(value, indent=2))
 
 
-def figure(value: float | None) -> str:
-    """To four digits."""
-    if value is None:
-        return "-"
-    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
-
-
-def score_text(score: float | None, metric: str | None) -> str:
-    if score is None or metric is None:
-        return figure(score)
-    return f"{score:.3f}" if metric == "R²" else f"{score:.1%}"
-
-
-def duration(seconds: float | None) -> str:
-    if seconds is None:
-        return "-"
-    for size, unit in (86400, "d"), (3600, "h"), (60, "m"):
-        if seconds >= 1.5 * size:
-            return f"{seconds / size:.1f}{unit}"
-    return f"{seconds:.0f}s"
-
-
 def table(
     headings: Sequence[str], rows: Iterable[Sequence[str]], left: Sequence[int] = ()
 ) -> list[str]:

@@ -4,7 +4,8 @@ import shlex
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from evod.cli.printing import figure, note, print_json, say, score_text, table
+from evod.cli.printing import note, print_json, say, table
+from evod.report.wording import figure, measured, score_text, verdict_lines
 
 if TYPE_CHECKING:
     from evod import Experiment, Lab
@@ -15,20 +16,6 @@ if TYPE_CHECKING:
 LONGEST_GENOTYPE = 500
 SMALL_NETWORK = 60
 """The most connections of a table's network that `run` spells out."""
-
-
-def _tsse(
-    mean: float | None, error: float | None, count: int, diverged: int, kind: str = ""
-) -> str:
-    spread = f" ± {error:.2g}" if error is not None else ""
-    lost = f", of which {diverged:,} diverged" if diverged else ""
-    return f"TSSE {figure(mean)}{spread} over {count:,} {kind}trainings{lost}"
-
-
-def _measured(shown: "Shown", kind: str = "") -> str:
-    return _tsse(
-        shown["tsse"], shown["standard_error"], shown["evaluations"], shown["diverged"], kind
-    )
 
 
 def _indented(lines: Sequence[str]) -> list[str]:
@@ -72,7 +59,7 @@ def print_individual(shown: "Shown") -> None:
     score = "" if shown["score"] is None else f"; validation score {shown['score']:.4f}"
     say(
         f"Individual {shown['individual']}: {origin}, born in trial {shown['born_trial']:,}",
-        f"  {shown['connections']:,} connections; {_measured(shown)}{score}",
+        f"  {shown['connections']:,} connections; {measured(shown)}{score}",
         *_body(shown),
     )
 
@@ -81,40 +68,9 @@ def print_best(name: str, best: "Best", *, brief: bool = False) -> None:
     title = "recommended" if best["metric"] else "winner"
     size = f"{best['connections']:,} connections"
     say(f"{name}: {title} is individual {best['individual']}, with {size}")
-    if best["metric"]:
-        say(*(f"  {line}" for line in _verdict(best)))
-    elif best["confirmed"]:
-        say(f"  {_measured(best, 'fresh ')}")
-    else:
-        say(f"  {_measured(best)} (unconfirmed: they also chose it)")
+    say(*(f"  {line}" for line in verdict_lines(best)))
     if not (brief and best["metric"] and best["connections"] > SMALL_NETWORK):
         say(*_body(best))
-
-
-def _verdict(best: "Best") -> list[str]:
-    metric = best["metric"]
-
-    def shown(score: float | None) -> str:
-        return score_text(score, metric)
-
-    if best["test_score"] is None:
-        return [
-            f"Validation {metric} {shown(best['score'])}. It is optimistic: no rows were sealed."
-        ]
-    low, high = best["interval"]
-    lines = [
-        f"Test {metric} {shown(best['test_score'])} (95%: {shown(low)} to {shown(high)}) "
-        f"on {best['rows']:,} sealed rows",
-        f"A linear model scores {shown(best['linear_score'])}, "
-        f"and the trivial guess {shown(best['trivial_score'])}.",
-    ]
-    if low <= best["trivial_score"]:
-        lines.append("The network is not clearly better than the trivial guess.")
-    elif best["linear_is_as_good"]:
-        lines.append("The linear model is as good, as far as these rows can tell.")
-    if metric == "balanced accuracy":
-        lines.append("Recall: " + ", ".join(f"{c} {r:.0%}" for c, r in best["recall"].items()))
-    return lines
 
 
 def thinned(rows: "list[FrontRow]", most: int) -> "list[FrontRow]":
@@ -153,7 +109,7 @@ def print_lineage(rows: "Sequence[Ancestor]") -> None:
 
 def print_evaluation(found: "Evaluation") -> None:
     finite = sorted(tsse for tsse in found["tsse"] if tsse is not None)
-    say(_tsse(found["mean"], found["standard_error"], len(found["tsse"]), found["diverged"]))
+    say(measured({**found, "tsse": found["mean"], "evaluations": len(found["tsse"])}))
     if len(finite) > 1:
         least, median, most = map(figure, (finite[0], finite[len(finite) // 2], finite[-1]))
         say(f"  least {least}, median {median}, most {most}")

@@ -1,0 +1,73 @@
+"""Figures and verdicts in words, for the terminal and the report alike. Quick to import."""
+
+from collections.abc import Mapping
+from typing import Any
+
+
+def figure(value: float | None) -> str:
+    """To four digits."""
+    if value is None:
+        return "-"
+    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+
+
+def score_text(score: float | None, metric: str | None) -> str:
+    if score is None or metric is None:
+        return figure(score)
+    return f"{score:.3f}" if metric == "R²" else f"{score:.1%}"
+
+
+def duration(seconds: float | None) -> str:
+    if seconds is None:
+        return "-"
+    for size, unit in (86400, "d"), (3600, "h"), (60, "m"):
+        if seconds >= 1.5 * size:
+            return f"{seconds / size:.1f}{unit}"
+    return f"{seconds:.0f}s"
+
+
+def measured(measure: Mapping[str, Any], kind: str = "trainings") -> str:
+    """A mean TSSE, with its standard error and what it rests on."""
+    error, count, diverged = measure["standard_error"], measure["evaluations"], measure["diverged"]
+    if diverged == count:
+        return f"no TSSE, for {diverged:,} of {count:,} {kind} diverged"
+    spread = f" ± {error:.2g}" if error is not None else ""
+    lost = f", of which {diverged:,} diverged" if diverged else ""
+    return f"TSSE {figure(measure['tsse'])}{spread} over {count:,} {kind}{lost}"
+
+
+def verdict_lines(best: Mapping[str, Any]) -> list[str]:
+    """How good a winner is, and how far that can be trusted."""
+    if best["tsse"] is None:
+        return ["All of its trainings diverged. Try a lower training.rate."]
+    if best["metric"]:
+        return _table_verdict(best)
+    if best["confirmed"]:
+        return [measured(best, "fresh trainings")]
+    return [f"{measured(best)} (unconfirmed: they also chose it)"]
+
+
+def _table_verdict(best: Mapping[str, Any]) -> list[str]:
+    metric = best["metric"]
+
+    def shown(score: float | None) -> str:
+        return score_text(score, metric)
+
+    if best["test_score"] is None:
+        return [
+            f"Validation {metric} {shown(best['score'])}. It is optimistic: no rows were sealed."
+        ]
+    low, high = best["interval"]
+    lines = [
+        f"Test {metric} {shown(best['test_score'])} (95%: {shown(low)} to {shown(high)}) "
+        f"on {best['rows']:,} sealed rows",
+        f"A linear model scores {shown(best['linear_score'])}, "
+        f"and the trivial guess {shown(best['trivial_score'])}.",
+    ]
+    if low <= best["trivial_score"]:
+        lines.append("The network is not clearly better than the trivial guess.")
+    elif best["linear_is_as_good"]:
+        lines.append("The linear model is as good, as far as these rows can tell.")
+    if metric == "balanced accuracy":
+        lines.append("Recall: " + ", ".join(f"{c} {r:.0%}" for c, r in best["recall"].items()))
+    return lines
