@@ -1,0 +1,1 @@
+"""Measurements of evod beside its peers. Each part prints a Markdown table."""

@@ -1,0 +1,169 @@
+"""Every feature through its interface, small and large, on inputs that nothing was tuned to."""
+
+import warnings
+from pathlib import Path
+
+import pandas as pd
+from sklearn.datasets import make_classification
+from sklearn.neural_network import MLPClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from support import Processes, cli, wait_for
+from support.postgres import free_port
+
+import evod
+from benchmarks.measuring import command, heading, new_database, row, seconds, times
+
+SECONDS = 3
+
+
+def settings(**keys):
+    return [
+        part
+        for key, value in keys.items()
+        for part in ("--set", f"{key.replace('__', '.')}={value}")
+    ]
+
+
+def search(label, *arguments):
+    url = new_database()
+    finished = command("run", *arguments, "--time", SECONDS, "--url", url)
+    rows = evod.open(url).status()
+    took = max(r["seconds"] for r in rows)
+    trials, work = (sum(r[key] for r in rows) / took for key in ("trials", "work"))
+    row(label, f"{trials:,.{0 if trials > 100 else 1}f}", f"{work / 1e9:.1f}", finished.megabytes)
+
+
+def searches():
+    heading("search", "trials/s", "10⁹ updates/s", "peak MB")
+    xor, copy, shapes = (("--task", task) for task in ("xor", "copy", "what-where"))
+    for size in 50, 5000:
+        search(
+            f"XOR, population {size:,}",
+            *xor,
+            *settings(search__population=size, search__merge_twins="false"),
+        )
+    search("XOR, 200 experiments", *xor, "--seeds", 200)
+    search("XOR, 16 islands", *xor, *settings(search__islands=16))
+    for size in 50, 5000:
+        keys = settings(search__population=size, search__algorithm="generational")
+        search(f"XOR, generational, population {size:,}", *xor, *keys)
+    for hidden in 0, 40:
+        search(f"copying, matrix of {20 + hidden} units", *copy, *settings(network__hidden=hidden))
+    for size in 8, 80:
+        search(
+            f"What/Where, modules of up to {size}", *shapes, *settings(network__module_size=size)
+        )
+    for steps in 3, 8:
+        keys = settings(network__encoding="lsystem", network__rewrites=steps)
+        search(f"What/Where, L-system, {steps} rewrites", *shapes, *keys)
+    for steps in 3, 30:
+        keys = settings(search__inheritance="baldwinian", growth__steps=steps)
+        search(f"What/Where, growth by up to {steps}", *shapes, *keys)
+    with Processes() as processes:
+        port, local = (
+            free_port(),
+            ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"),
+        )
+        address = f"tcp://127.0.0.1:{port}"
+        scheduler = processes.spawn("dask", "scheduler", "--port", port, *local)
+        wait_for(lambda: "Scheduler at" in scheduler.log.read_text())
+        workers = [
+            processes.spawn("dask", "worker", address, "--nthreads", 1, "--no-nanny", *local)
+            for _ in range(2)
+        ]
+        wait_for(lambda: all("Registered to" in worker.log.read_text() for worker in workers))
+        for where, trainers in ("local", ""), ("Dask", f'[trainers]\ndask = "{address}"\n'):
+            for islands in 1, 16:
+                Path("evod.toml").write_text(f'{trainers}[experiments.q]\ntask = "four-quadrant"\n')
+                search(
+                    f"four-quadrant, {where}, {islands} x 16 trials at a time",
+                    *settings(search__islands=islands),
+                )
+
+
+def table(rows, columns, seed=7):
+    useful = min(columns, 10)
+    x, y = make_classification(
+        rows, columns, n_informative=useful, n_redundant=0, n_classes=3, random_state=seed
+    )
+    return pd.DataFrame(x.round(4)).add_prefix("c").assign(target=y)
+
+
+def tables():
+    heading(
+        "table, 10 s",
+        "s beyond the budget",
+        "trials",
+        "peak MB",
+        "test score",
+        "linear",
+        "connections",
+        "export s",
+        "report s",
+    )
+    for rows, columns in (150, 4), (20_000, 30), (200_000, 30), (5_000, 80), (5_000, 800):
+        table(rows, columns).to_csv("table.csv", index=False)
+        url = "--url", new_database()
+        finished = command("run", "table.csv", "--target", "target", "--time", 10, *url)
+        best, status = (experiment := evod.open(url[1])["table"]).best(), experiment.status()
+        waits = [
+            seconds(lambda c=c, url=url: cli(*c, *url))
+            for c in (["export", "table", "m.c"], ["report", "table", "r.html"])
+        ]
+        scores = (f"{best[key]:.1%}" for key in ("test_score", "linear_score"))
+        cells = f"{finished.wall - 10:.1f}", f"{status['trials']:,}", finished.megabytes, *scores
+        row(f"{rows:,} x {columns}", *cells, best["connections"], *(f"{s:.1f}" for s in waits))
+
+
+def python():
+    heading("from Python, 200 trials", "150 x 4", "20,000 x 30")
+    frames = table(150, 4), table(20_000, 30)
+    calls = {
+        "`evod.run`, two trainers": lambda f: evod.run(f, "target", trials=200, url=new_database()),
+        "`EvodClassifier.fit`": lambda f: evod.EvodClassifier(trials=200).fit(
+            f.iloc[:, :-1], f["target"]
+        ),
+    }
+    for label, call in calls.items():
+        call(frames[0])
+        row(label, *(f"{seconds(lambda f=f, call=call: call(f)):.1f} s" for f in frames))
+
+
+def smallest_mlp(train, test, score):
+    """The first of ever wider scikit-learn networks that scores as well, or else the widest."""
+    for width in 8, 16, 32, 64, 128:
+        model = make_pipeline(StandardScaler(), MLPClassifier((width,), random_state=0))
+        with warnings.catch_warnings(action="ignore"):
+            model.fit(train.iloc[:, :-1], train["target"])
+        if model.score(test.iloc[:, :-1], test["target"]) >= score:
+            break
+    return model
+
+
+def predicting():
+    rows = table(1_020_000, 12)
+    train, new = rows[:20_000], rows[20_000:]
+    experiment = evod.run(train, "target", name="model", time=10, url="evod.db")
+    mlp = smallest_mlp(train, new[:20_000], experiment.best()["test_score"])
+
+    def theirs():
+        probabilities = mlp.predict_proba(pd.read_csv("new.csv"))
+        pd.DataFrame(probabilities.round(6)).assign(prediction=probabilities.argmax(1)).to_csv(
+            "out.csv", index=False
+        )
+
+    heading("CSV to CSV", "`evod predict` s", "pandas and an MLP s", "ratio")
+    for count in 100_000, 1_000_000:
+        new.iloc[:count, :-1].to_csv("new.csv", index=False)
+        ours, peer = (
+            command("predict", "model", "new.csv", "--url", "evod.db").wall,
+            seconds(theirs),
+        )
+        row(f"{count:,} rows", f"{ours:.1f}", f"{peer:.1f}", times(peer / ours))
+
+
+def main():
+    for part in searches, tables, python, predicting:
+        part()
+        print()

@@ -1,0 +1,1 @@
+"""What evod is measured against, each doing the same training."""
