@@ -1,13 +1,14 @@
 """Training from random weights on one of the papers' tasks."""
 
 import math
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TypeVar
 
 import numpy as np
 
 from evod.encodings import Encoding
-from evod.training.circuit import Span, assemble, lane_tsse, randomise
+from evod.training.circuit import lane_tsse
+from evod.training.cohorts import Cohort, cohorts, start
 from evod.training.kernel import Circuit, Lesson, Probes, Rule, backpropagate
 from evod.training.lanes import EVERY_LANE, WIDTH
 from evod.values.arrays import Floats, Integers
@@ -22,24 +23,11 @@ IN_STEP_NETWORKS, IN_STEP_CONNECTIONS = 8, 256
 
 NO_PROBES = Probes()
 
-
-class Cohort(NamedTuple):
-    """Up to sixteen of a trial's replicates, one in each lane."""
-
-    network: Network
-    seed: int
-    size: int
-
-
-def cohorts(trial: Trial, network: Network) -> list[Cohort]:
-    return [
-        Cohort(network, derive_seed(trial.seed, first), min(WIDTH, trial.replicates - first))
-        for first in range(0, trial.replicates, WIDTH)
-    ]
+Item = TypeVar("Item")
 
 
 def reported(tsse: Sequence[float]) -> list[float | None]:
-    return [value if math.isfinite(value) else None for value in tsse]
+    return [value if value < math.inf else None for value in tsse]
 
 
 class Course:
@@ -54,13 +42,18 @@ class Course:
         self._epochs_per_call = max(1, min(STEPS_PER_CALL // self.rows, longest))
         self._in_order = np.tile(np.arange(self.rows, dtype=np.uint32), self._epochs_per_call)
         self._all_rows = np.full(self.rows, EVERY_LANE, np.uint16)
+        self._same_lessons = not (settings.shuffle or settings.held_out)
+        # A zero weight hides only finite values, and at a wild rate they may overflow.
+        self._overlays = self._same_lessons and settings.rate <= 100
 
     def train(self, trials: Sequence[Trial]) -> list[Result]:
         networks = [self.encoding.develop(trial.genotype) for trial in trials]
         pending = [
             cohort for pair in zip(trials, networks, strict=True) for cohort in cohorts(*pair)
         ]
-        tsse = [value for group in self._in_step(pending) for value in self._train(group)[1]]
+        tsse: list[float] = []
+        for groups in self._in_step(self._side_by_side(pending)):
+            tsse += self._train(groups)[1]
         results, first = [], 0
         for trial, network in zip(trials, networks, strict=True):
             work = network.connections * self.rows * self.settings.epochs * trial.replicates
@@ -71,29 +64,30 @@ class Course:
     def best_replicate(self, trial: Trial) -> tuple[Network, Floats]:
         """The trained network, and the weights of the best of the first sixteen replicates."""
         cohort = cohorts(trial, self.encoding.develop(trial.genotype))[0]
-        circuit, tsse = self._train([cohort])
+        circuit, tsse = self._train([[cohort]])
         return cohort.network, best_lane(circuit, tsse)
 
-    def _in_step(self, pending: list[Cohort]) -> Iterator[list[Cohort]]:
-        """Cohorts can share a circuit if they see the same patterns in the same order."""
-        most = 1 if self.settings.shuffle or self.settings.held_out else IN_STEP_NETWORKS
-        group: list[Cohort] = []
-        connections = 0
-        for cohort in pending:
-            size = cohort.network.connections
-            if group and (len(group) == most or connections + size > IN_STEP_CONNECTIONS):
-                yield group
-                group, connections = [], 0
-            group.append(cohort)
-            connections += size
-        yield group
+    def _side_by_side(self, pending: list[Cohort]) -> Iterator[list[Cohort]]:
+        """Groups of cohorts that share one vector's lanes."""
 
-    def _train(self, group: list[Cohort]) -> tuple[Circuit, list[float]]:
-        circuit, spans = start(group)
-        self.teach(circuit, self.settings.epochs, self.seen_by(group[0]), group[0].seed)
+        def lanes(cohort: Cohort) -> int:
+            shares = cohort.size < WIDTH and not any(unit.bounds for unit in cohort.network.units)
+            return cohort.size if shares else WIDTH
+
+        return _fill(pending, lanes, WIDTH, WIDTH if self._overlays else 1)
+
+    def _in_step(self, groups: Iterable[list[Cohort]]) -> Iterator[list[list[Cohort]]]:
+        """Groups of those that share one circuit."""
+        most = IN_STEP_NETWORKS if self._same_lessons else 1
+        return _fill(groups, lambda group: group[0].network.connections, IN_STEP_CONNECTIONS, most)
+
+    def _train(self, groups: list[list[Cohort]]) -> tuple[Circuit, list[float]]:
+        circuit, spans = start(groups)
+        first = groups[0][0]
+        self.teach(circuit, self.settings.epochs, self.seen_by(first), first.seed)
         tsse: list[float] = []
-        for cohort, span in zip(group, spans, strict=True):
-            tsse += lane_tsse(circuit, span)[: cohort.size].tolist()
+        for group, span in zip(groups, spans, strict=True):
+            tsse += lane_tsse(circuit, span).tolist()[: sum([cohort.size for cohort in group])]
         return circuit, tsse
 
     def seen_by(self, cohort: Cohort) -> Integers:
@@ -123,13 +117,21 @@ class Course:
             backpropagate(circuit, lesson, Rule(0.0, 0.0, backward=False), NO_PROBES, self.rows)
 
 
-def start(group: Sequence[Cohort]) -> tuple[Circuit, list[Span]]:
-    """The cohorts' circuit, with their random first weights."""
-    circuit, spans = assemble([cohort.network for cohort in group])
-    for cohort, (mine, _) in zip(group, spans, strict=True):
-        randomise(circuit.weight[mine], circuit.bounds[mine], np.uint64(cohort.seed))
-    return circuit, spans
-
-
 def best_lane(circuit: Circuit, tsse: Sequence[float]) -> Floats:
     return circuit.weight[:, np.argmin(np.nan_to_num(tsse, nan=math.inf))].copy()
+
+
+def _fill(
+    items: Iterable[Item], size: Callable[[Item], int], room: int, most: int
+) -> Iterator[list[Item]]:
+    """The items in order, in lists of at most `most` that fit `room`, or else of one."""
+    group: list[Item] = []
+    used = 0
+    for item in items:
+        needed = size(item)
+        if group and (len(group) == most or used + needed > room):
+            yield group
+            group, used = [], 0
+        group.append(item)
+        used += needed
+    yield group

@@ -14,7 +14,8 @@ from evod.encodings.architecture import HIDDEN, MOST_UNITS, Architectural, Archi
 from evod.training import lanes
 from evod.training.candidates import adopt_best_candidate
 from evod.training.circuit import lane_tsse
-from evod.training.course import Cohort, Course, best_lane, cohorts, reported, start
+from evod.training.cohorts import Cohort, cohorts, start
+from evod.training.course import Course, best_lane, reported
 from evod.training.kernel import Circuit, Probes
 from evod.values.arrays import Doubles, Floats, Integers
 from evod.values.network import Network
@@ -35,7 +36,7 @@ class GrowingCourse(Course):
         architecture = self.encoding.architecture(trial.genotype)
         network = architecture.network(self.task)
         group = cohorts(trial, network)
-        circuits = [start([cohort]) for cohort in group]
+        circuits = [start([[cohort]]) for cohort in group]
         path: list[GrowthStep] = []
         module, work = None, 0
         while True:
@@ -65,7 +66,7 @@ class GrowingCourse(Course):
             for index, cohort in enumerate(group):
                 seed = derive_seed(cohort.seed, "unit", len(path))
                 old, _ = circuits[index]
-                circuits[index] = start([Cohort(network, seed, cohort.size)])
+                circuits[index] = start([[Cohort(network, seed, cohort.size)]])
                 updates = self._insert(old, circuits[index][0], unit, self.seen_by(cohort), seed)
                 work += updates * cohort.size
 

@@ -1,6 +1,6 @@
 """The kernel: per-pattern backpropagation with momentum, sixteen replicates at a time."""
 
-from typing import Any, NamedTuple, get_args
+from typing import NamedTuple, get_args
 
 import numpy as np
 
@@ -13,7 +13,6 @@ from evod.training.lanes import (
     fma,
     if_less,
     only,
-    scalars,
     splat,
     vectors,
 )
@@ -56,6 +55,8 @@ class Circuit(NamedTuple):
     """`[slot, lane]`, like `error` and `tsse`."""
     error: Floats
     tsse: Floats
+    present: Integers = np.empty(0, np.uint16)
+    """For each connection, a bit for each lane that has it; empty if all lanes have all."""
 
 
 class Lesson(NamedTuple):
@@ -101,19 +102,6 @@ class Probes(NamedTuple):
 
 
 @inlined
-def net_input(weight: Lanes, output: Lanes, source: Any, c: Any, last: Any) -> Lanes:
-    """In two sums, so that a product need not wait for the one before it."""
-    even = odd = splat(0.0)
-    while c + 1 < last:
-        even = fma(weight[c], output[source[c]], even)
-        odd = fma(weight[c + 1], output[source[c + 1]], odd)
-        c += 2
-    if c < last:
-        even = fma(weight[c], output[source[c]], even)
-    return even + odd
-
-
-@inlined
 def activate(net: Lanes, activation: int) -> Lanes:
     if activation == LOGISTIC:
         return 1.0 / (1.0 + exp(net, -1.0))
@@ -152,8 +140,7 @@ def softmax(output: Lanes, first: int, last: int) -> None:
 @compiled
 def backpropagate(circuit: Circuit, lesson: Lesson, rule: Rule, probes: Probes, last: int) -> None:
     """Present the lesson's rows, adding the squared errors of the `last` ones to `tsse`."""
-    units, used, bounds = circuit.units, circuit.used, circuit.bounds
-    source = scalars(circuit.source)
+    units, source, used, bounds = circuit.units, circuit.source, circuit.used, circuit.bounds
     weight, change = vectors(circuit.weight), vectors(circuit.change)
     output, error, tsse = vectors(circuit.output), vectors(circuit.error), vectors(circuit.tsse)
     travel, flips, trace = vectors(probes.travel), vectors(probes.flips), probes.trace
@@ -169,7 +156,9 @@ def backpropagate(circuit: Circuit, lesson: Lesson, rule: Rule, probes: Probes, 
             output[1 + column] = splat(inputs[row, column])
         for u in range(len(units)):
             unit = units[u]
-            net = net_input(weight, output, source, np.int64(unit.first), np.int64(unit.last))
+            net = splat(0.0)
+            for c in range(unit.first, unit.last):
+                net = fma(weight[c], output[source[c]], net)
             output[unit.slot] = activate(net, unit.activation)
             error[unit.slot] = splat(0.0)
         if units[-1].activation == SOFTMAX:
@@ -208,13 +197,15 @@ def backpropagate(circuit: Circuit, lesson: Lesson, rule: Rule, probes: Probes, 
 
         if step % UPKEEP == UPKEEP - 1 and rule.backward:
             keep, pull = 1 - UPKEEP * rate * rule.decay, UPKEEP * rate * rule.shrinkage
-            for c in range(len(circuit.source)):
+            for c in range(len(source)):
                 if momentum:  # Rounds off a fading change before it turns denormal, and slow.
                     change[c] = (change[c] + 1e-12) - 1e-12
                 if source[c] and (rule.decay or rule.shrinkage):
                     weight[c] = keep * weight[c] - clip(weight[c], -pull, pull)
         for c in range(len(bounds)):
             weight[c] = clip(weight[c], bounds[c, 0], bounds[c, 1])
+        for c in range(len(circuit.present)):
+            weight[c] = only(circuit.present[c], weight[c])
 
         for c in range(len(probes.travel)):
             travel[c] += absolute(change[c])

@@ -82,21 +82,15 @@ def _intrinsic(definition: Callable[..., Any]) -> Callable[..., Lanes]:
     return intrinsic(definition)
 
 
-def _data(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    array = context.make_array(signature.args[0])(context, builder, arguments[0])
-    return builder.bitcast(array.data, context.get_value_type(signature.return_type))
-
-
 @_intrinsic
 def vectors(_: Any, array: Any) -> Any:
     """An array made by `zeros`, as a pointer whose items are `Lanes`."""
-    return types.CPointer(_lanes)(array), _data
 
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        return builder.bitcast(data, _FLOATS.as_pointer())
 
-@_intrinsic
-def scalars(_: Any, array: Any) -> Any:
-    """A contiguous array as a pointer, which costs no reference counting to pass on."""
-    return types.CPointer(array.dtype)(array), _data
+    return types.CPointer(_lanes)(array), generate
 
 
 @_intrinsic
