@@ -7,16 +7,15 @@ them. Whatever was not committed is computed again, identically.
 import json
 from collections import defaultdict
 from collections.abc import Iterable
-from itertools import count, repeat
 from typing import Any
 
 from sqlalchemy import Connection, Table, bindparam, delete, select, update
 
 from evod.store import schema
-from evod.store.bulk import insert_rows
+from evod.store.bulk import insert_values
 from evod.store.ledger import Ledger
 from evod.store.packing import pack
-from evod.values.trial import Place
+from evod.values.trial import Place, Result
 
 _SUMMARY = "evaluations", "diverged", "mean", "squares", "loss", "score"
 
@@ -55,7 +54,7 @@ def commit(connection: Connection, ledgers: Iterable[Ledger]) -> set[int]:
     for statement, parameters in writes.edits.items():
         connection.execute(statement, parameters)
     for table, rows in writes.rows.items():
-        insert_rows(connection, table, rows)
+        insert_values(connection, table, rows)
     return steered
 
 
@@ -65,6 +64,7 @@ class _Writes:
     def __init__(self) -> None:
         self.edits: dict[Any, list[dict[str, Any]]] = defaultdict(list)
         self.rows: dict[Table, list[Any]] = defaultdict(list)
+        """For each table, its new rows' values in a line."""
 
     def add(self, ledger: Ledger) -> None:
         if ledger.changes:
@@ -98,21 +98,22 @@ class _Writes:
         )
         for change in ledger.changes:
             trial, individual, result = change.trial, change.evaluated.id, change.result
-            trials.append((id_, trial, change.island, individual, result.mean, result.work))
-            evaluations += zip(repeat(id_), repeat(trial), count(), repeat(individual), result.tsse)
+            trials += (id_, trial, change.island, individual, result.mean, result.work)
+            evaluations += _replicates(id_, trial, individual, result)
             for step, (module, sizes, *rest) in enumerate(result.growth):
                 row = id_, trial, step, module, " ".join(map(str, sizes)), *rest
-                self.rows[schema.growth].append(row)
+                self.rows[schema.growth] += row
             for migration in change.migrations:
-                self.rows[schema.migrations].append((id_, trial, *migration))
+                self.rows[schema.migrations] += (id_, trial, *migration)
 
     def _individuals(self, ledger: Ledger) -> None:
         id_, born = ledger.id, {child.id: child for c in ledger.changes for child in c.born}
         for i in born.values():
             birth = id_, i.id, i.genotype, i.connections, i.operator, i.born_trial
             summary = i.evaluations, i.diverged, i.mean, i.squares, i.loss, i.score
-            self.rows[schema.individuals].append(birth + summary)
-        self.rows[schema.lineage] += [(id_, i.id, p) for i in born.values() for p in i.parents]
+            self.rows[schema.individuals] += birth + summary
+            for parent in i.parents:
+                self.rows[schema.lineage] += id_, i.id, parent
         for older in {c.evaluated.id: c.evaluated for c in ledger.changes}.values():
             if older.id not in born:
                 columns = {key: getattr(older, key) for key in _SUMMARY}
@@ -131,11 +132,11 @@ class _Writes:
                 if enters:
                     entered[place] = change.trial
                 elif place in entered:
-                    rows.append((ledger.id, *place, entered.pop(place), change.trial, None))
+                    rows += (ledger.id, *place, entered.pop(place), change.trial, None)
                 else:
                     edit(_END_MEMBERSHIP, place, left_trial=change.trial)
         for place, trial in entered.items():
-            rows.append((ledger.id, *place, trial, None, ledger.front_ranks.get(place)))
+            rows += (ledger.id, *place, trial, None, ledger.front_ranks.get(place))
         for place, rank in ledger.front_ranks.items():
             if place not in entered:
                 edit(_RANK_MEMBER, place, front_rank=rank)
@@ -148,7 +149,7 @@ class _Writes:
                 self._edit(_DROP_WEIGHTS, ledger, _individual=id_)
         for id_, weights in kept.items():
             if ledger.stored.weights.get(id_) is not weights:
-                self.rows[schema.weights].append((ledger.id, id_, pack(weights)))
+                self.rows[schema.weights] += (ledger.id, id_, pack(weights))
         ledger.stored.weights = kept
 
     def _waiting(self, ledger: Ledger) -> None:
@@ -161,7 +162,7 @@ class _Writes:
                 birth if tried.born_trial == trial.number else None,
             )
         for key in parts.keys() - ledger.stored.waiting:
-            self.rows[schema.waiting].append((ledger.id, *key, pack(parts[key])))
+            self.rows[schema.waiting] += (ledger.id, *key, pack(parts[key]))
         ledger.stored.waiting = set(parts)
 
     def _confirmation(self, ledger: Ledger) -> None:
@@ -169,8 +170,12 @@ class _Writes:
             return
         self._edit(_DROP_CONFIRMATIONS, ledger)
         self._edit(_CONFIRM, ledger, _trials=ledger.state.absorbed)
-        self.rows[schema.confirmations] += [
-            (ledger.id, trial, replicate, ledger.leader, tsse)
-            for trial, result in enumerate(ledger.confirmation)
-            for replicate, tsse in enumerate(result.tsse)
-        ]
+        for trial, result in enumerate(ledger.confirmation):
+            self.rows[schema.confirmations] += _replicates(ledger.id, trial, ledger.leader, result)
+
+
+def _replicates(experiment: int, trial: int, individual: int | None, result: Result) -> list[Any]:
+    """A row for each replicate."""
+    values: list[Any] = [experiment, trial, None, individual, None] * len(result.tsse)
+    values[2::5], values[4::5] = range(len(result.tsse)), result.tsse
+    return values

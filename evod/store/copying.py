@@ -2,7 +2,7 @@
 
 from sqlalchemy import func, select
 
-from evod.store.bulk import insert_rows
+from evod.store.bulk import insert_values
 from evod.store.database import Database
 from evod.store.schema import daemon, experiments, metadata
 from evod.values.errors import InputError
@@ -18,7 +18,7 @@ def copy(source: Database, destination: Database) -> None:
                     yield_per=1 if "content" in table.c else 8192
                 )
                 for rows in reader.execute(query).partitions():
-                    insert_rows(writer, table, [tuple(row) for row in rows])
+                    insert_values(writer, table, [value for row in rows for value in row])
         if destination.file is None:
             sequence = func.pg_get_serial_sequence("experiments", "id")
             writer.execute(select(func.setval(sequence, func.max(experiments.c.id))))

@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import TypeAdapter
 from sqlalchemy import Connection, select
 
-from evod.store.bulk import insert_rows
+from evod.store.bulk import insert_values
 from evod.store.packing import pack, unpack
 from evod.store.schema import datasets
 from evod.tasks.tables.table import Sealed, Summary, Table
@@ -47,7 +47,8 @@ def save(connection: Connection, experiment: int, table: Table) -> None:
         "search": pack({name: getattr(task, name) for name in _ARRAYS}),
         "sealed": pack(table.sealed and vars(table.sealed)),
     }
-    insert_rows(connection, datasets, [(experiment, *part) for part in parts.items()])
+    for part in parts.items():
+        insert_values(connection, datasets, [experiment, *part])
 
 
 def _content(connection: Connection, experiment: int, part: str) -> Any:
