@@ -28,6 +28,8 @@ class Run:
         self.job = Job(next(_keys), settings, task)
         self.search = search_for(encoding_for(settings, task), ledger.state)
         self.is_searching, self.is_over = True, False
+        self.is_damaged = False
+        """The search raised half way through a step, so the ledger must not be committed."""
         self._ready: deque[Trial] = deque()
         self._strikes: Counter[int] = Counter()
         self._fresh: dict[int, Result] = {}
@@ -38,6 +40,7 @@ class Run:
             self.search.ask()
             self._ready += [t for t in ledger.state.waiting if t.number not in ledger.arrived]
             self._absorb()
+        self._is_timed = self.is_searching
 
     @property
     def window(self) -> int:
@@ -76,7 +79,9 @@ class Run:
                 self.fail(f"trial {trial.number} killed {STRIKES} trainers (the last: {killer})")
 
     def pass_time(self, seconds: float) -> None:
-        if not self.is_searching:
+        """Count time that has passed, if the search went on during any of it."""
+        was_searching, self._is_timed = self._is_timed, self.is_searching
+        if not was_searching:
             return
         ledger = self.ledger
         ledger.seconds += seconds
@@ -92,8 +97,12 @@ class Run:
             if state.absorbed and self.budget.is_spent(ledger.progress):
                 self._confirm()
             elif (result := ledger.arrived.pop(state.absorbed, None)) is not None:
-                ledger.note(self.search.tell(result))
-                self._ready += self.search.ask()
+                try:
+                    ledger.note(self.search.tell(result))
+                    self._ready += self.search.ask()
+                except Exception as error:  # It must not take the other experiments down.
+                    self.is_damaged = True
+                    self.fail(f"the search raised {error!r}")
             else:
                 return
         if len(self._fresh) == self.job.settings.search.confirmations:
