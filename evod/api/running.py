@@ -14,9 +14,9 @@ from evod.api.lab import Lab
 from evod.api.locating import Location, find_url
 from evod.api.planning import Plan, default_name, plan_config
 from evod.daemon.pool import Pool
-from evod.daemon.service import pool_for, serve
+from evod.daemon.service import Outage, pool_for, serve
 from evod.store import experiments, lock
-from evod.store.database import Database
+from evod.store.database import Database, Unavailable
 from evod.store.intake import take_in
 from evod.values.errors import EvodError, InputError
 from evod.values.trial import derive_seed
@@ -94,21 +94,33 @@ def submit(plan: Plan, *, restart: bool = False) -> Lab:
 def execute(plan: Plan, watch: Watch = lambda _: None, *, in_process: bool = False) -> Lab:
     """Submit, and be the daemon until the experiments end. Beside a live daemon, follow instead."""
     lab, names = submit(plan, restart=True), set(plan.names)
-    is_following = False
-    while _any_unfinished(lab.database, names):
-        if lock.is_served(lab.database):
-            if not is_following:
+    followed: tuple[str, int] | None = None
+    outage = Outage()
+    while True:
+        try:
+            if not _any_unfinished(lab.database, names):
+                return lab
+            if not lock.is_served(lab.database):
+                serve(plan.url, _pool(plan, in_process), until=names, watch=lambda: watch(lab))
+                return lab
+            if (daemon := lab.daemon()) and followed != (daemon["host"], daemon["pid"]):
+                _offer_again(lab.database, names)
+                followed = daemon["host"], daemon["pid"]
                 log.info("A daemon is running already. It has the work; following it.")
-            is_following = True
             watch(lab)
             clock.sleep(0.2)
-            continue
-        try:
-            serve(plan.url, _pool(plan, in_process), until=names, watch=lambda: watch(lab))
-            break
         except lock.Taken:
             continue
-    return lab
+        except Unavailable as error:
+            clock.sleep(outage.report(error))
+
+
+def _offer_again(database: Database, names: set[str]) -> None:
+    """Another run that takes over as the daemon takes up only what is queued."""
+    with database.writing() as connection:
+        for record in experiments.records(connection):
+            if record.name in names and record.status == "running":
+                experiments.resume(connection, record, record.budget)
 
 
 def _pool(plan: Plan, in_process: bool) -> Pool:

@@ -1,5 +1,6 @@
 """How experiments are getting on."""
 
+import time
 from typing import TypedDict
 
 from evod.store import experiments, lock
@@ -42,6 +43,8 @@ class DaemonState(TypedDict):
     pid: int
     trainers: int
     busy: float
+    silence: float
+    """Seconds since its last heartbeat. Over a minute, it is frozen or cannot write."""
 
 
 def daemon_state(database: Database) -> DaemonState | None:
@@ -49,7 +52,13 @@ def daemon_state(database: Database) -> DaemonState | None:
         return None
     with database.reading() as connection:
         row = lock.daemon_row(connection)
-    return row and DaemonState(host=row.host, pid=row.pid, trainers=row.workers, busy=row.busy)
+    return row and DaemonState(
+        host=row.host,
+        pid=row.pid,
+        trainers=row.workers,
+        busy=row.busy,
+        silence=max(time.time() - row.heartbeat, 0.0),
+    )
 
 
 def status_rows(database: Database, name: str | None = None) -> list[StatusRow]:

@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable
 from datetime import UTC, datetime, timedelta
 
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
+from apscheduler.triggers.interval import IntervalTrigger
 
 Task = Callable[[], Awaitable[None]]
 
@@ -14,6 +15,13 @@ _LONG_AGO = datetime.fromtimestamp(0, UTC)
 # It warns of each run that it skips while the last is still going, which is what evod wants.
 _scheduler_log = logging.getLogger(__name__)
 _scheduler_log.setLevel(logging.ERROR)
+
+
+class _Every(IntervalTrigger):  # type: ignore[misc]
+    def get_next_fire_time(self, previous: datetime | None, now: datetime) -> datetime:
+        """Counted from now, or a clock set forward would have every missed run listed."""
+        interval: timedelta = self.interval
+        return now + interval
 
 
 class Jobs:
@@ -28,7 +36,7 @@ class Jobs:
         self._running: set[asyncio.Task[object]] = set()
 
     def every(self, seconds: float, task: Task) -> None:
-        self._scheduler.add_job(self._guarded, "interval", [task], seconds=seconds)
+        self._scheduler.add_job(self._guarded, _Every(seconds=seconds, timezone=UTC), [task])
 
     def at_once(self, task: Task) -> None:
         self._scheduler.add_job(self._guarded, "date", [task], run_date=_LONG_AGO)
@@ -60,7 +68,7 @@ class Jobs:
             while not (await asyncio.wait([self._outcome], timeout=1))[0]:
                 now = datetime.now(UTC)
                 for job in self._scheduler.get_jobs():
-                    if job.next_run_time > now + timedelta(seconds=5):  # The clock was set back.
+                    if job.next_run_time > now + timedelta(seconds=2):  # The clock was set back.
                         job.modify(next_run_time=now)
             self._outcome.result()
         finally:

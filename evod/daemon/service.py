@@ -1,4 +1,4 @@
-"""The daemon's life: take the lock, serve, and after losing the database, start over.
+"""The daemon's life: take the lock, serve, and after trouble with the database, start over.
 
 There is no separate recovery. When a transaction fails, all that is in memory is dropped and loaded
 again, just as after a crash.
@@ -6,9 +6,11 @@ again, just as after a crash.
 
 import asyncio
 import logging
+import math
+import time
 from collections.abc import Callable, Collection
 from concurrent.futures import Future, wait
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, ExitStack
 from threading import Thread
 
 from sqlalchemy import URL
@@ -66,29 +68,47 @@ async def _live(
     until: Collection[str] | None,
     on_start: Callable[[Database], None],
 ) -> bool:
-    has_begun, trouble = False, ""
+    taken_up, outage, has_started = set(until or ()), Outage(), False
     async with AsyncExitStack() as stack:
+        held = stack.enter_context(ExitStack())
+        held.enter_context(lock.locked(database))
+        stack.push_async_callback(pool.close)
+        await pool.open()
         while not database.give_up.is_set():
             try:
-                with lock.locked(database):
-                    if not has_begun:
-                        has_begun = True
-                        stack.push_async_callback(pool.close)
-                        await pool.open()
-                    with database.writing() as connection:
-                        lock.sign_in(connection)
+                if not database.is_connected:
+                    held.close()
+                    held.enter_context(lock.locked(database))
+                if not has_started:
                     on_start(database)
-                    on_start, trouble = lambda _: None, ""
-                    await (shift := Shift(database, pool, until)).serve()
-                    return shift.was_stopped
+                    has_started = True
+                await (shift := Shift(database, pool, until, taken_up)).serve()
+                return shift.was_stopped
             except (Unavailable, lock.Taken) as error:
-                # After a loss, the holder may be this daemon's own last connection.
-                if not has_begun:
+                # A service stands by: the holder may be a run, or its own last connection.
+                if until and isinstance(error, lock.Taken):
                     raise
-                if trouble != (trouble := str(error)):
-                    log.error("%s Nothing is lost: evod will go on when it can.", trouble)
-                await asyncio.sleep(0.5)
+                if not database.give_up.is_set():
+                    await asyncio.to_thread(database.give_up.wait, outage.report(error))
     return True
+
+
+class Outage:
+    """Failures in a row: each kind is logged once, and the waits between them grow."""
+
+    def __init__(self) -> None:
+        self._said, self._wait, self._retried = "", 0.0, -math.inf
+
+    def report(self, error: Exception) -> float:
+        """The seconds to wait before trying again."""
+        if time.monotonic() - self._retried > 15:  # It worked for a while, so this is news.
+            self._said, self._wait = "", 0.0
+        if self._said != str(error):
+            self._said = str(error)
+            log.error("%s Nothing is lost: evod will go on when it can.", error)
+        self._wait = min(self._wait + 0.1, 5.0)
+        self._retried = time.monotonic() + self._wait
+        return self._wait
 
 
 def pool_for(trainers: TrainerSettings) -> Pool:

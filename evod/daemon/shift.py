@@ -23,10 +23,15 @@ SLICE = 0.25
 
 
 class Shift:
-    """With `until`, it ends when those experiments do, and skips what others left running."""
+    """With `until`, it ends when those experiments do, and skips what other daemons left running.
 
-    def __init__(self, database: Database, pool: Pool, until: Collection[str] | None) -> None:
-        self._database, self._pool, self._until = database, pool, until
+    `taken_up` names what this daemon has worked on, in earlier shifts too, and is added to.
+    """
+
+    def __init__(
+        self, database: Database, pool: Pool, until: Collection[str] | None, taken_up: set[str]
+    ) -> None:
+        self._database, self._pool, self._until, self._taken_up = database, pool, until, taken_up
         self._jobs, self._dispatcher = Jobs(), Dispatcher(pool)
         self._runs: dict[int, Run] = {}
         self._is_replacing = self._said_idle = False
@@ -50,38 +55,39 @@ class Shift:
         """Absorb results and send out trials for a slice of time, commit, and go again."""
         news, end = self._pool.news, time.monotonic() + SLICE
         alarm = asyncio.get_running_loop().call_later(SLICE, news.set)
-        started = self._clock = self._clock if self._pool.trainers else 0.0
         while not self._dispatcher.exchange() and time.monotonic() < end - 0.002:
+            had_trainers = bool(self._pool.trainers)
             await news.wait()
             news.clear()
+            if not had_trainers:
+                self._clock = time.monotonic()
         alarm.cancel()
         # A run's clock stands while no trainer is ready, and while the daemon is held up.
-        self._clock = time.monotonic()
+        started, self._clock = self._clock, time.monotonic()
         for run in self._runs.values():
-            run.pass_time(min(self._clock - started, 4 * SLICE) if started else 0.0)
+            run.pass_time(min(self._clock - started, 4 * SLICE))
         self._commit()
         self._is_replacing = bool(self._runs)
         if self._runs:
             self._jobs.at_once(self._replace)
 
     def _commit(self) -> None:
+        sound = [run.balanced_ledger() for run in self._runs.values() if not run.is_damaged]
         with self._database.writing() as connection:
-            steered = commit(connection, [run.balanced_ledger() for run in self._runs.values()])
+            steered = commit(connection, sound)
+            for id_, run in self._runs.items():
+                if run.is_damaged:
+                    experiments.set_status(connection, id_, "failed", run.ledger.reason)
         ended = [(id_, run) for id_, run in self._runs.items() if run.is_over or id_ in steered]
         for id_, run in ended:
             self._dispatcher.remove(self._runs.pop(id_))
-            if id_ not in steered:
-                ledger = run.ledger
-                outcome = f": {ledger.reason}" if ledger.reason else ""
-                level = logging.ERROR if ledger.reason else logging.INFO
-                log.log(
-                    level,
-                    "%s: %s after %d trials%s.",
-                    run.name,
-                    ledger.status,
-                    ledger.state.absorbed,
-                    outcome,
-                )
+            if id_ in steered:
+                continue
+            if run.ledger.reason:
+                log.error("%s: failed: %s.", run.name, run.ledger.reason)
+            else:
+                trials = run.ledger.progress.trials
+                log.info("%s: %s after %d trials.", run.name, run.ledger.status, trials)
         if ended:
             self._jobs.at_once(self._take_requests)
 
@@ -93,46 +99,43 @@ class Shift:
         if self.was_stopped or (until and not any(name in until for name, _ in wanted.values())):
             self._jobs.finish()
             return
-        new = [
-            name
+        new = {
+            id_: name
             for id_, (name, status) in wanted.items()
-            if id_ not in self._runs and (not until or name in until or status != "running")
-        ]
-        for name in new:
+            if id_ not in self._runs
+            and (not until or status != "running" or name in self._taken_up)
+        }
+        if new:
+            self._taken_up.update(new.values())
+            with self._database.writing() as connection:
+                experiments.start(connection, new)
+        for id_, name in new.items():
             if not self._database.give_up.is_set():
-                self._load(name)
+                self._load(id_, name)
         if self._runs and not self._is_replacing:
             self._is_replacing, self._clock = True, time.monotonic()
             self._jobs.at_once(self._replace)
 
-    def _load(self, name: str) -> None:
-        with self._database.writing() as connection:
-            record = experiments.lookup(connection, name)
-            if record and record.status == "queued":
-                experiments.set_status(connection, record.id, "running")
+    def _load(self, id_: int, name: str) -> None:
         try:
             with self._database.reading() as connection:
                 record = experiments.lookup(connection, name)
-                if not record or record.status not in ("running", "paused"):
+                if not record or record.id != id_ or record.status not in ("running", "paused"):
                     return
                 settings = Settings.model_validate_json(record.settings)
                 task = (
-                    paper_task(settings.task)
-                    if settings.task
-                    else datasets.task(connection, record.id)
+                    paper_task(settings.task) if settings.task else datasets.task(connection, id_)
                 )
                 run = Run(record, settings, task, Ledger(connection, record))
         except Unavailable:
             raise
         except Exception as error:  # One damaged experiment must not take the others down.
-            assert record
-            log.error("%s: cannot be loaded: %r", name, error)
+            reason = f"it cannot be loaded ({' '.join(repr(error).split())})"
+            log.error("%s: failed: %s.", name, reason)
             with self._database.writing() as connection:
-                experiments.set_status(
-                    connection, record.id, "failed", f"cannot be loaded: {error!r}"
-                )
+                experiments.set_status(connection, id_, "failed", reason)
             return
-        self._runs[record.id] = run
+        self._runs[id_] = run
         self._dispatcher.add(run)
         self._said_idle = False
         if run.is_searching:
@@ -140,20 +143,14 @@ class Shift:
             log.info("%s: %s.", name, f"resumed at trial {trials}" if trials else "started")
 
     async def _heartbeat(self) -> None:
-        now, worked, trainers = (
-            time.monotonic(),
-            self._dispatcher.worked(),
-            len(self._pool.trainers),
-        )
+        now, worked = time.monotonic(), self._dispatcher.worked()
+        trainers = len(self._pool.trainers)
         is_idle = not self._runs and worked == self._worked and self._last_news == (trainers, 0.0)
         if is_idle and now - self._last_beat < lock.IDLE_HEARTBEAT:
             return
         busy = (worked - self._worked) / (now - self._last_beat) / max(trainers, 1)
-        self._last_beat, self._worked, self._last_news = (
-            now,
-            worked,
-            (trainers, min(max(busy, 0.0), 1.0)),
-        )
+        self._last_beat, self._worked = now, worked
+        self._last_news = trainers, min(max(busy, 0.0), 1.0)
         with self._database.writing() as connection:
             lock.beat(connection, *self._last_news)
         if 0 < self._dispatcher.window < trainers and not self._said_idle:

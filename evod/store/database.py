@@ -4,7 +4,7 @@ import logging
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from threading import Event
 
@@ -19,9 +19,14 @@ from evod.values.errors import EvodError, InputError
 log = logging.getLogger(__name__)
 
 PATIENCE = 120
-"""Seconds to wait for another program to let go of a SQLite database."""
+"""Seconds to wait for another program to finish writing."""
 
-_WRITERS_LOCK = int.from_bytes(b"evod:put")
+# The keepalives free the locks of a host that vanishes in half a minute, not in two hours.
+_TAKE_A_TURN = f"""
+SET TRANSACTION ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = '{PATIENCE}s';
+SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3;
+SET tcp_user_timeout = 30000; SELECT pg_advisory_xact_lock({int.from_bytes(b"evod:put")})
+"""
 
 
 class Unavailable(EvodError):
@@ -35,8 +40,8 @@ class Database:
         self.url, self.name = url, describe(url)
         self.engine = engine_for(url)
         self.file = Path(self.name) if url.drivername == "sqlite" else None
-        self.pinned: Connection | None = None
-        """The connection that holds the daemon's lock. While it is set, no other is used."""
+        self._pinned: Connection | None = None
+        self._inode: int | None = None
         self.give_up = Event()
         """Ends any wait for another program."""
 
@@ -56,10 +61,10 @@ class Database:
             raise InputError(f"{error} Check --url, EVOD_URL or store.url.") from None
         if revision is None and not create:
             raise missing
+        if database.file and create:  # Also of a copy that another tool made.
+            with database._connection() as connection:
+                database._patiently(connection, "PRAGMA journal_mode = WAL")
         if revision != REVISION:
-            if database.file:
-                with database._connection() as connection:
-                    database._patiently(connection, "PRAGMA journal_mode = WAL")
             with database.writing() as connection:
                 migrating.upgrade(connection, database.name)
         return database
@@ -82,22 +87,52 @@ class Database:
             if self.file:
                 self._patiently(connection, "BEGIN IMMEDIATE")
             else:
-                connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_WRITERS_LOCK})")
+                connection.exec_driver_sql(_TAKE_A_TURN)
             yield connection
 
     @contextmanager
+    def pinned(self) -> Iterator[None]:
+        """Use one connection for every transaction, so that none is made without its lock."""
+        with self._errors_explained():
+            connection = self.engine.connect()
+        self._pinned, self._inode = connection, self._file_inode()
+        try:
+            if self.file:  # A long reader makes the log grow. This shrinks it again afterwards.
+                with self.reading():
+                    connection.exec_driver_sql(f"PRAGMA journal_size_limit = {2**26}").close()
+            yield
+        finally:
+            self._pinned = None
+            connection.close()
+
+    @property
+    def is_connected(self) -> bool:
+        """Whether the pinned connection still stands."""
+        return self._pinned is not None and not self._pinned.invalidated
+
+    def _file_inode(self) -> int | None:
+        with suppress(FileNotFoundError):
+            return self.file.stat().st_ino if self.file else None
+        return None
+
+    @contextmanager
     def _connection(self) -> Iterator[Connection]:
-        if self.pinned and self.pinned.invalidated:  # It would reconnect without the lock.
+        if self._pinned and not self.is_connected:  # It would reconnect without the lock.
             raise Unavailable(f"The connection to {self.name} was lost.")
+        if self._pinned and self._inode != self._file_inode():
+            raise EvodError(
+                f"{self.name} was moved, replaced or deleted under the daemon. "
+                "End a daemon with `evod stop` before touching its file."
+            )
         with (
-            self.errors_explained(),
-            nullcontext(self.pinned) if self.pinned else self.engine.connect() as connection,
+            self._errors_explained(),
+            nullcontext(self._pinned) if self._pinned else self.engine.connect() as connection,
             connection.begin(),
         ):
             yield connection
 
     @contextmanager
-    def errors_explained(self) -> Iterator[None]:
+    def _errors_explained(self) -> Iterator[None]:
         """Turn the driver's errors into evod's."""
         driver = self.engine.dialect.loaded_dbapi
         try:

@@ -4,6 +4,7 @@ Steering needs no message to the daemon. It commits an experiment's work only wh
 as it left it, so to change the status is to take the experiment away from it.
 """
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -94,6 +95,11 @@ def set_status(
 ) -> None:
     values = {"status": status, "reason": reason, "rate": None, **columns}
     connection.execute(update(experiments).where(experiments.c.id == id_).values(values))
+
+
+def start(connection: Connection, ids: Collection[int]) -> None:
+    queued = update(experiments).where(experiments.c.id.in_(ids), experiments.c.status == "queued")
+    connection.execute(queued.values(status="running"))
 
 
 def pause(connection: Connection, record: Record) -> None:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from pydantic import ValidationError
 from sqlalchemy import Connection, insert
 
 from evod.store import datasets
@@ -61,7 +62,10 @@ def _create(connection: Connection, submission: Submission) -> None:
 
 
 def _refuse_if_different(stored: Record, submission: Submission) -> None:
-    found = differences(Settings.model_validate_json(stored.settings), submission.settings)
+    try:
+        found = differences(Settings.model_validate_json(stored.settings), submission.settings)
+    except ValidationError:
+        found = ["its stored settings cannot be read"]
     if not found and submission.table and submission.table.digest != stored.data_digest:
         found = ["the table's data has changed"]
     if found:

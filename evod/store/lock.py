@@ -1,19 +1,18 @@
 """One daemon to a database. The lock ends with the process that holds it, however that ends."""
 
+import fcntl
 import os
 import socket
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from pathlib import Path
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from typing import Any
 
-from filelock import FileLock, Timeout
 from sqlalchemy import Connection, Row, delete, insert, select, update
 
 from evod.store.database import Database, Unavailable
-from evod.store.schema import daemon
-from evod.store.urls import SERVER_KEEPALIVES
+from evod.store.schema import daemon, experiments
 from evod.values.errors import InputError
 
 GRACE = 0.5
@@ -29,53 +28,66 @@ class Taken(InputError):
     """Another daemon serves the database."""
 
 
-def _file_lock(file: Path) -> FileLock:
-    return FileLock(f"{file}.lock", thread_local=False)
-
-
 @contextmanager
 def locked(database: Database) -> Iterator[None]:
     """Be the daemon of `database`, all of whose transactions then use the lock's connection."""
     with ExitStack() as held:
-        with database.errors_explained():
-            connection = held.enter_context(database.engine.connect())
-        database.pinned = connection
-        held.callback(setattr, database, "pinned", None)
-        if not (_lock_file(database, held) if database.file else _lock_postgres(database)):
-            with database.reading() as reader:
-                other = daemon_row(reader)
+        held.enter_context(database.pinned())
+        if database.file:
+            descriptor = held.enter_context(_lock_file(database, os.O_CREAT))
+            _insist(database, partial(_flock, descriptor, fcntl.LOCK_EX))
+        else:
+            _insist(database, partial(_advisory_lock, database))
+        with database.writing() as connection:
+            _sign_in(connection)
+        yield
+
+
+def _insist(database: Database, attempt: Callable[[], bool]) -> None:
+    deadline = time.monotonic() + GRACE
+    while not attempt():
+        if time.monotonic() > deadline and is_served(database):
+            with database.reading() as connection:
+                other = daemon_row(connection)
             where = f" (process {other.pid} on {other.host})" if other else ""
             raise Taken(
                 f"A daemon is already running on {database.name}{where}. "
                 "Give it work with `evod submit`, or end it with `evod stop`."
             )
-        yield
+        time.sleep(0.02)
 
 
-def _lock_file(database: Database, held: ExitStack) -> bool:
-    assert database.file
+@contextmanager
+def _lock_file(database: Database, flags: int = 0) -> Iterator[int]:
+    """An empty file beside the database. It is opened to read, so any user can look at it."""
     try:
-        held.enter_context(_file_lock(database.file).acquire(timeout=GRACE))
-    except Timeout:
+        descriptor = os.open(f"{database.file}.lock", os.O_RDONLY | flags, 0o666)
+    except OSError as error:
+        raise Unavailable(f"Cannot open {error.filename}: {error.strerror}.") from None
+    try:
+        yield descriptor
+    finally:
+        with suppress(OSError):
+            fcntl.flock(descriptor, fcntl.LOCK_UN)  # A forked child would keep it past `close`.
+        os.close(descriptor)
+
+
+def _flock(descriptor: int, kind: int) -> bool:
+    try:
+        fcntl.flock(descriptor, kind | fcntl.LOCK_NB)
+    except BlockingIOError:
         return False
     except OSError as error:
-        raise Unavailable(f"Cannot lock {database.name}: {error.strerror}.") from None
+        raise InputError(
+            f"Cannot lock the database: {error.strerror}. Keep it on a local disk, or use Postgres."
+        ) from None
+    return True
+
+
+def _advisory_lock(database: Database) -> bool:
     with database.reading() as connection:
-        # A long reader makes the log grow. This shrinks it again afterwards.
-        connection.exec_driver_sql(f"PRAGMA journal_size_limit = {2**26}").close()
-    return True
-
-
-def _lock_postgres(database: Database) -> bool:
-    deadline = time.monotonic() + GRACE
-    with database.writing() as connection:
-        connection.exec_driver_sql(SERVER_KEEPALIVES)
         attempt = f"SELECT pg_try_advisory_lock({_CLASS}, {_SCHEMA}::int)"
-        while not connection.exec_driver_sql(attempt).scalar():
-            if time.monotonic() > deadline:
-                return False
-            time.sleep(0.05)
-    return True
+        return bool(connection.exec_driver_sql(attempt).scalar())
 
 
 def is_served(database: Database) -> bool:
@@ -88,27 +100,23 @@ def is_served(database: Database) -> bool:
                 f"AND classid = {_CLASS} AND objid = {_SCHEMA}"
             )
             return holders.first() is not None
-    try:
-        # The wait is for others who are only looking, as this is.
-        with _file_lock(database.file).acquire(timeout=0.02, poll_interval=0.005):
-            return False
-    except Timeout:
-        return True
-    except OSError:  # Someone who may only read has the heartbeat to go by.
-        with database.reading() as connection:
-            row = daemon_row(connection)
-        return row is not None and time.time() - row.heartbeat < 2 * IDLE_HEARTBEAT
+    if not os.path.lexists(f"{database.file}.lock"):
+        return False
+    with _lock_file(database) as descriptor:
+        # Shared, so that those who only look do not take each other for a daemon.
+        return not _flock(descriptor, fcntl.LOCK_SH)
 
 
 def daemon_row(connection: Connection) -> Row[Any] | None:
     return connection.execute(select(daemon)).first()
 
 
-def sign_in(connection: Connection) -> None:
+def _sign_in(connection: Connection) -> None:
     connection.execute(delete(daemon))
     identity = {"id": 1, "host": socket.gethostname(), "pid": os.getpid()}
     news = {"heartbeat": time.time(), "workers": 0, "busy": 0.0, "stopping": False}
     connection.execute(insert(daemon).values(identity | news))
+    connection.execute(update(experiments).where(experiments.c.rate.is_not(None)).values(rate=None))
 
 
 def beat(connection: Connection, workers: int, busy: float) -> None:

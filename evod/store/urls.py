@@ -1,5 +1,6 @@
 """From what a user calls a database to an engine for it."""
 
+import re
 from pathlib import Path
 
 from sqlalchemy import URL, Engine, NullPool, create_engine, make_url
@@ -9,16 +10,18 @@ from evod.values.errors import InputError
 
 _FORMS = "Write sqlite:///FILE or postgresql://USER:PASSWORD@HOST/NAME, with any @ in them as %40."
 
-# Both ends notice a vanished peer within half a minute, so that its lock does not outlive it.
+# So that a vanished server is noticed within half a minute.
 _CLIENT_OPTIONS = {"connect_timeout": "10", "keepalives_idle": "10", "keepalives_interval": "5"}
 _CLIENT_OPTIONS |= {"keepalives_count": "3", "tcp_user_timeout": "30000"}
-SERVER_KEEPALIVES = (
-    "SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3"
-)
+
+# Login details in a form that is not read as such would be shown, or become a file's name.
+_STRAY_PASSWORD = re.compile(r"^[^/]*:[^/]+@|^(?!.*://).*\b(password|dbname) *=|://.*@.*@", re.I)
 
 
 def parse_url(text: str, folder: Path) -> URL:
     """A plain path is a SQLite file, and a relative one is taken from `folder`."""
+    if _STRAY_PASSWORD.search(text):
+        raise InputError(f"Cannot read the database URL. {_FORMS}")
     try:
         url = make_url(text) if ":/" in text else URL.create("sqlite", database=text)
     except (ArgumentError, ValueError):
@@ -48,6 +51,8 @@ def engine_for(url: URL) -> Engine:
             return create_engine(url, poolclass=NullPool)
         except ImportError:
             raise InputError("Postgres needs evod's `postgres` extra, for psycopg.") from None
+        except ArgumentError:
+            raise InputError(f"Cannot read the database URL's options. {_FORMS}") from None
     # The driver's own transactions leave out DDL and reads, so `Database` sends each BEGIN.
     options = {"isolation_level": None, "timeout": 0.25, "check_same_thread": False}
     return create_engine(url, poolclass=NullPool, connect_args=options)
