@@ -10,11 +10,13 @@ import logging
 import operator
 import pickle
 import warnings
+from collections.abc import Coroutine
 from contextlib import suppress
 from pkgutil import resolve_name
 from typing import Any
 
 from distributed import Client
+from distributed.client import ClosedClientError
 
 import evod
 from evod.daemon.pool import Batch, Job, Pool, Trainer
@@ -24,8 +26,11 @@ log = logging.getLogger(__name__)
 
 TIMEOUT = 5
 """Seconds that the scheduler may take to answer."""
-FROZEN = 15
-"""Seconds without a heartbeat, after which a worker's trials go to others."""
+FROZEN = 20
+"""Surveys that show no new heartbeat, after which a worker's trials go to others."""
+
+_CONNECTION_ERRORS = ClosedClientError, OSError
+"""What Dask raises when a connection is lost, for which no trial is to blame."""
 
 
 class Worker:
@@ -48,22 +53,34 @@ class Worker:
         with warnings.catch_warnings(action="ignore"):  # A table does make a large graph.
             return self._submit(operator.call, self._functions[function], *arguments)
 
-    def watch(self, coroutine: Any) -> None:
+    async def fetch(self, future: Any) -> Any:
+        """The client's own way joins requests, so that one frozen worker would hold up others."""
+        if error := await future.exception():
+            raise error
+        reply = await self._client.scheduler.gather(keys=[future.key])
+        if reply["status"] != "OK":
+            raise ConnectionError("the result was lost")
+        return reply["data"][future.key]
+
+    def watch(self, coroutine: Coroutine[Any, Any, None]) -> None:
         self._tasks.add(task := asyncio.create_task(coroutine))
         task.add_done_callback(self._tasks.discard)
 
     async def _greet(self, pool: Pool) -> None:
         try:
-            version = await self._submit(resolve_name, "evod:__version__")
+            version = await self.fetch(self._submit(resolve_name, "evod:__version__"))
             if version != evod.__version__:
-                raise InputError(f"it has evod {version}, and this is {evod.__version__}")
-            await self.call("warm_up")
+                raise InputError(f"it has evod {version}")
+            await self.fetch(self.call("warm_up"))
+        except _CONNECTION_ERRORS:
+            self.is_lost = True
         except Exception as error:
-            log.warning("Refused the Dask worker %s: %s.", self.address, error)
-            return
-        log.info("The Dask worker %s joined.", self.address)
-        for thread in self.threads:
-            pool.enlist(thread)
+            advice = f"Install evod {evod.__version__} there, and start it again."
+            log.warning("Refused the Dask worker %s: %s. %s", self.address, error, advice)
+        else:
+            log.info("The Dask worker %s joined.", self.address)
+            for thread in self.threads:
+                pool.enlist(thread)
 
     def retire(self, killer: str | None) -> None:
         self.is_lost = True
@@ -83,17 +100,23 @@ class Thread(Trainer):
 
     def _send(self, batch: Batch) -> None:
         worker, key = self._worker, batch.job.key
-        if key not in worker.works:
-            worker.works[key] = worker.call("learn", pickle.dumps(batch.job))
-        future = worker.call("answer", worker.works[key], pickle.dumps(batch.trials))
-        worker.watch(self._collect(future))
+        try:
+            if key not in worker.works:
+                worker.works[key] = worker.call("learn", pickle.dumps(batch.job))
+            future = worker.call("answer", worker.works[key], pickle.dumps(batch.trials))
+        except _CONNECTION_ERRORS:
+            worker.is_lost = True  # Upkeep takes the batch back.
+        else:
+            worker.watch(self._collect(future))
 
     async def _collect(self, future: Any) -> None:
         async with self._in_turn:
             try:
-                answer = pickle.loads(await future)
+                answer = pickle.loads(await self._worker.fetch(future))
+            except _CONNECTION_ERRORS:
+                self._worker.retire(None)
             except Exception as error:  # Errors in training come as answers, so this is Dask's.
-                self._worker.retire(type(error).__name__)
+                self._worker.retire(f"Dask raised {type(error).__name__}")
             else:
                 self.answered(answer)
 
@@ -110,6 +133,8 @@ class DaskPool(Pool):
         self._client: Any = None
         self._scheduler = ""
         self._workers: dict[str, Worker] = {}
+        self._silences: dict[tuple[str, float], int] = {}
+        """By worker and the time of its last heartbeat, how many surveys have shown that."""
 
     async def open(self) -> None:
         try:
@@ -146,14 +171,23 @@ class DaskPool(Pool):
             raise ConnectionError("it was restarted")
         self._scheduler = cluster["id"]
         listed = cluster["workers"]
-        newest = max((about["last_seen"] for about in listed.values()), default=0)
-        alive = {a: about for a, about in listed.items() if newest - about["last_seen"] < FROZEN}
+        self._silences = {
+            (address, about["last_seen"]): self._silences.get((address, about["last_seen"]), 0) + 1
+            for address, about in listed.items()
+        }
+        alive = {
+            address
+            for (address, _), silence in self._silences.items()
+            if silence <= FROZEN and listed[address]["status"] == "running"
+        }
         for address, worker in list(self._workers.items()):
             if worker.is_lost or address not in alive:
-                log.warning("The Dask worker %s left.", address)
+                how = "is not answering" if address in listed else "left"
+                log.warning("The Dask worker %s %s.", address, how)
                 self._workers.pop(address).retire(None if address in listed else "its worker left")
-        for address in alive.keys() - self._workers.keys():
-            self._workers[address] = Worker(self, self._client, address, alive[address]["nthreads"])
+        for address in alive - self._workers.keys():
+            threads = listed[address]["nthreads"]
+            self._workers[address] = Worker(self, self._client, address, threads)
 
     async def close(self) -> None:
         while self._workers:

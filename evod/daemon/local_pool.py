@@ -12,6 +12,8 @@ import pickle
 import socket
 import subprocess
 import sys
+import time
+from collections import Counter
 from typing import cast
 
 from evod.daemon.pool import Batch, Job, Pool, Trainer
@@ -23,6 +25,8 @@ log = logging.getLogger(__name__)
 FROZEN = 8
 """Rounds of upkeep without a sign of life, after which a trainer with work is replaced. Counting
 rounds rather than seconds blames no trainer for a pause of the daemon's own."""
+ABANDONED = 1.0
+"""Seconds on a batch that nobody wants any more, after which a new trainer is the quicker way."""
 
 
 def usable_cores() -> int:
@@ -45,14 +49,26 @@ class Process(Trainer, asyncio.Protocol):
             process_group=0,
         )
         self.silence = 0
-        self.was_ready = self.is_gone = False
+        self.was_ready = self.is_gone = self._has_begun = False
         self._known: set[int] = set()
         self._received = bytearray()
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast(asyncio.Transport, transport)
 
+    @property
+    def in_hand(self) -> tuple[int, int] | None:
+        """The job and the first trial of the batch that it is on."""
+        return (self.queue[0].job.key, self.queue[0].trials[0].number) if self.queue else None
+
+    @property
+    def is_abandoned(self) -> bool:
+        is_unwanted = self.in_hand is not None and self.in_hand[0] not in self._known
+        return is_unwanted and time.monotonic() - self.since > ABANDONED
+
     def _send(self, batch: Batch) -> None:
+        if len(self.queue) == 1:
+            self._has_begun = False
         if batch.job.key not in self._known:
             self._known.add(batch.job.key)
             self._transport.write(frame(batch.job))
@@ -73,6 +89,7 @@ class Process(Trainer, asyncio.Protocol):
                 return
             message = pickle.loads(received[HEADER.size : end])
             del received[:end]
+            self._has_begun = message == ALIVE
             if message == READY:
                 self.was_ready = True
                 self.pool.enlist(self)
@@ -81,7 +98,8 @@ class Process(Trainer, asyncio.Protocol):
 
     def connection_lost(self, error: Exception | None) -> None:
         if not self.is_gone:
-            self.end(blame=True)
+            # When several die at once, a batch goes to one that is dead already, and to the next.
+            self.end(blame=self._has_begun)
             log.warning("Trainer %d died (%s); starting another.", self.process.pid, self._fate())
 
     def end(self, blame: bool = False) -> None:
@@ -104,6 +122,7 @@ class LocalPool(Pool):
         self._size = workers or usable_cores()
         self._processes: list[Process] = []
         self._false_starts = 0
+        self._freezes: Counter[tuple[int, int] | None] = Counter()
 
     async def open(self) -> None:
         while len(self._processes) < self._size:
@@ -122,8 +141,12 @@ class LocalPool(Pool):
     async def upkeep(self) -> None:
         for trainer in list(self._processes):
             trainer.silence = trainer.silence + 1 if trainer.queue or not trainer.was_ready else 0
-            if trainer.silence > FROZEN and not trainer.is_gone:
+            # Work that only seems to freeze trainers, as on a swapping machine, gets ever longer.
+            if trainer.silence > FROZEN * (1 + self._freezes[trainer.in_hand]):
                 log.warning("Trainer %d is frozen; starting another.", trainer.process.pid)
+                self._freezes[trainer.in_hand] += 1
+                trainer.end()
+            elif trainer.is_abandoned:
                 trainer.end()
             if trainer.is_gone:
                 self._processes.remove(trainer)

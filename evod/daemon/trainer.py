@@ -49,6 +49,7 @@ def serve(line: socket.socket) -> None:
         busy.clear()
         (size,) = HEADER.unpack(incoming.read(HEADER.size))
         busy.set()
+        send(ALIVE)  # From here on, the batch is to blame if this process dies.
         match pickle.loads(incoming.read(size)):
             case Job() as job:
                 works[job.key] = Work(job)
