@@ -2,6 +2,7 @@
 
 from dataclasses import asdict
 from functools import cached_property
+from pathlib import Path
 from typing import Any, NotRequired, TypedDict, cast
 
 from sqlalchemy import Connection
@@ -168,6 +169,12 @@ class Experiment:
     def export(self, path: Location, individual: int | None = None) -> None:
         """Write a model as `.json`, `.onnx` or `.c`."""
         self.model(individual).export(path)
+
+    def report(self, path: Location) -> None:
+        """Write one offline page of HTML about the search and its winner."""
+        from evod.api.reporting import write_report
+
+        write_report({self.name: [self]}, Path(path))
 
     def _record(self, connection: Connection) -> Record:
         if found := experiments.records(connection, schema.experiments.c.id == self.id):

@@ -2,7 +2,7 @@
 
 import os
 import time as clock
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -59,6 +59,13 @@ class Lab:
         """The rows of a query that only reads, ready for `pandas.DataFrame`."""
         with questions.ask(self.database, query) as (columns, rows):
             return [dict(zip(columns, row, strict=True)) for row in rows]
+
+    def report(self, names: str | Sequence[str], path: Location) -> None:
+        """Write one offline page of HTML. Several names, or a series' repeats, are compared."""
+        from evod.api.reporting import write_report
+
+        names = [names] if isinstance(names, str) else names
+        write_report({name: self.experiments(name) for name in names}, Path(path))
 
     def pause(self, name: str) -> None:
         self._steer(name, experiments.pause)

@@ -22,29 +22,34 @@ def drawable(
     try:
         model = experiment.model(shown["individual"]).model
     except InputError:
-        return (
-            experiment.encoding.develop(shown["genotype"]),
-            task.input_names,
-            task.output_names,
-            None,
-        )
+        network = experiment.encoding.develop(shown["genotype"])
+        return network, task.input_names, task.output_names, None
     return model.network, task.input_names, task.output_names, model.weights
 
 
 def save_network(experiment: Experiment, individual: int | None, path: Path) -> None:
     parts = drawable(experiment, individual)
-    _write(network_dot(*parts), path) if _is_dot(path) else save(draw_network(*parts), path)
+    if _is_dot(path):
+        write_text(network_dot(*parts), path)
+    else:
+        save(draw_network(*parts), path)
 
 
 def save_lineage(rows: Sequence[Ancestor], path: Path) -> None:
-    _write(lineage_dot(rows), path) if _is_dot(path) else save(draw_lineage(rows), path)
+    if _is_dot(path):
+        write_text(lineage_dot(rows), path)
+    else:
+        save(draw_lineage(rows), path)
 
 
 def _is_dot(path: Path) -> bool:
-    return path.suffix.lower() in (".dot", ".gv")
+    suffix = path.suffix.lower()
+    if suffix not in (".png", ".svg", ".pdf", ".dot", ".gv"):
+        raise InputError(f"Cannot tell the format of {path}. Use .png, .svg, .pdf or .dot.")
+    return suffix in (".dot", ".gv")
 
 
-def _write(text: str, path: Path) -> None:
+def write_text(text: str, path: Path) -> None:
     try:
         path.write_text(text, "utf-8")
     except OSError as error:

@@ -55,5 +55,10 @@ def front(members: Iterable[Individual]) -> list[Individual]:
 def recommended(front: Sequence[Individual], rows: int) -> Individual:
     """The smallest member whose score is about as good as the best, as `rows` rows can tell."""
     error = 1 - (front[-1].score or 0.0)
-    allowed = 1.05 * error + math.sqrt((error + 1 / rows) / rows)
+    allowed = 1.05 * error + sampling_error(error, rows)
     return next(member for member in front if 1 - (member.score or 0.0) <= allowed)
+
+
+def sampling_error(error: float, rows: int) -> float:
+    """Roughly the standard error of a score that falls `error` short of 1 on that many rows."""
+    return math.sqrt((error + 1 / rows) / rows)
