@@ -27,6 +27,17 @@ def print_json(value: Any) -> None:
     click.echo(json.dumps(value, indent=2))
 
 
+def shortened(text: str, width: int) -> str:
+    """It loses its middle, since the names of repeats differ at the end."""
+    from rich.cells import cell_len
+
+    kept, short = min(len(text), width), text
+    while cell_len(short) > width and kept:
+        kept -= 1
+        short = f"{text[: (kept + 1) // 2]}\N{HORIZONTAL ELLIPSIS}{text[len(text) - kept // 2 :]}"
+    return short
+
+
 def table(
     headings: Sequence[str], rows: Iterable[Sequence[str]], left: Sequence[int] = ()
 ) -> list[str]:

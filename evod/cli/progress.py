@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager, suppress
 
 from evod.api.lab import Lab
 from evod.api.running import Watch
-from evod.cli.overview import status_lines
+from evod.cli.overview import screenful, status_lines
 from evod.cli.printing import tame
 from evod.values.errors import EvodError
 
@@ -63,14 +63,15 @@ class _Progress:
                     else row["name"] in self._names
                 )
             ]
-        lines = status_lines(rows) if rows else []
         if self._live:
             from rich.text import Text
 
+            width, height = self._live.console.size
+            lines = screenful(rows, width, height - 1) if rows else []
             self._live.update(Text(tame("\n".join(lines)), no_wrap=True), refresh=True)
             self._due = time.monotonic() + (0.4 if rows else 2.0)
             return
-        for line in lines:
+        for line in status_lines(rows) if rows else []:
             log.info("%s", line)
         self._gap = min(2 * self._gap, 600.0) if rows else LOG_EVERY
         self._due = time.monotonic() + self._gap
