@@ -41,7 +41,7 @@ def _render(model: Model, path: Path) -> bytes:
                 from evod.export.onnx_format import render
             except ModuleNotFoundError as error:
                 raise InputError(
-                    f"ONNX export needs the package {error.name}. Run: pip install 'evod[onnx]'"
+                    f"ONNX export needs the package {error.name}. Install evod's `onnx` extra."
                 ) from None
             return render(model)
     raise InputError(f"Cannot tell the format of {path}. End its name with .json, .onnx or .c.")

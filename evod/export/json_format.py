@@ -70,6 +70,7 @@ class _Document(_Part):
     target: _Labelled | _Regression = Field(discriminator="kind")
     features: list[Annotated[_Scaled | _Category | _Missing, Field(discriminator="kind")]]
     units: list[_Unit]
+    columns: list[str] = Field(default=[])
 
     @property
     def outputs(self) -> int:
@@ -136,6 +137,7 @@ def render(model: Model) -> str:
     return (
         f'{{\n  "format": "{FORMAT}",\n  "version": {VERSION},\n'
         f'  "target": {_line(target_fields)},\n'
+        f'  "columns": {json.dumps(model.preprocessing.columns)},\n'
         f'  "features": {_lines(features)},\n'
         f'  "units": {_lines(units)}\n}}\n'
     )
@@ -165,7 +167,7 @@ def load(path: str | Path) -> Model:
     return Model(
         Network(len(features), document.outputs, tuple(units)),
         np.array(weights, np.float32),
-        Preprocessing(features, Target(**dict(document.target))),
+        Preprocessing(features, Target(**dict(document.target)), tuple(document.columns)),
     )
 
 

@@ -50,3 +50,5 @@ class Preprocessing:
     features: tuple[Feature, ...]
     """One for each input of the network, in order."""
     target: Target
+    columns: tuple[str, ...] = ()
+    """If the training table had no header, all of its columns, by whose places a model reads."""

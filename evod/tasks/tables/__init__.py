@@ -1,0 +1,1 @@
+"""Users' tables: reading them, making patterns of them, scoring and predicting."""

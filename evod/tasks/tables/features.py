@@ -1,0 +1,58 @@
+"""A network's inputs: learnt from the search rows, then made in the same way for any rows."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from evod.tasks.tables import limits, spelling
+from evod.tasks.tables.columns import Categories, Type, Values
+from evod.values.arrays import Doubles, Floats
+from evod.values.errors import InputError
+from evod.values.preprocessing import CLIP, Feature
+
+
+def learn(name: str, kind: Type, values: Values) -> tuple[list[Feature], str]:
+    """The features of a column that is neither empty nor constant, and a remark on them."""
+    if isinstance(values, Categories):
+        return _learn_levels(name, values)
+    present = values[~np.isnan(values)]
+    features = []
+    if present.min() < present.max():
+        features.append(Feature(name, kind, *center_and_scale(present)))
+    if missing := len(values) - len(present):
+        features.append(Feature(name, "missing"))
+    return features, f"{missing:,} missing" if missing else ""
+
+
+def center_and_scale(values: Doubles) -> tuple[float, float]:
+    return float(values.mean()), float(values.std()) or 1.0
+
+
+def _learn_levels(name: str, column: Categories) -> tuple[list[Feature], str]:
+    seen, counts = np.unique(column.codes[column.codes >= 0], return_counts=True)
+    if len(seen) > limits.CATEGORIES:
+        raise InputError(
+            f"Column {name!r} has {len(seen):,} categories, and the limit is "
+            f"{limits.CATEGORIES:,}. Merge the rare ones, or leave it out with --drop."
+        )
+    kept = np.sort(seen[np.argsort(-counts, stable=True)[: limits.LEVELS]])
+    levels = [spelling.level(column.labels[code]) for code in kept]
+    remark = f"{len(seen):,} {'value' if len(seen) == 1 else 'values'}"
+    if len(kept) < len(seen):
+        remark = f"the commonest {len(kept)} of {remark}"
+    return [Feature(name, "category", level=level) for level in levels], remark
+
+
+def encode(features: Sequence[Feature], columns: Mapping[str, Values], rows: int) -> Floats:
+    """The inputs, `[row, feature]`."""
+    inputs = np.zeros((len(features), rows), np.float32)
+    for feature, encoded in zip(features, inputs, strict=True):
+        values = columns[feature.column]
+        if isinstance(values, Categories):
+            encoded[:] = values.holds(feature.level)
+        elif feature.kind == "missing":
+            encoded[:] = np.isnan(values)
+        else:
+            standard = np.clip((values - feature.center) / feature.scale, -CLIP, CLIP)
+            np.copyto(encoded, standard, where=~np.isnan(values))
+    return np.ascontiguousarray(inputs.T)

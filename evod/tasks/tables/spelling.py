@@ -1,0 +1,106 @@
+"""How people write numbers, dates, names and missing values in a cell."""
+
+import math
+import re
+import string
+import unicodedata
+from collections.abc import Iterable
+from datetime import UTC, datetime
+
+MISSING = frozenset({"", "?", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "\\n"})
+NO_VALUE = MISSING | {"none", "nil", "missing", "n.a.", ".", "-", "--", "\N{EN DASH}", "—"}
+"""Missing among numbers and dates. Among categories, the added ones may mean something."""
+
+LARGEST = 3e38
+"""About the largest 32-bit float."""
+
+_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
+_SIGNS = str.maketrans("\N{MINUS SIGN}\N{RIGHT SINGLE QUOTATION MARK}", "-'", "$€£¥₹")
+_NUMBER = {
+    mark: re.compile(
+        rf"[+-]?(?:(?:[1-9]\d{{0,2}}(?:[{groups} ']\d{{2,3}})*[{groups} ']\d{{3}}|\d+)"
+        rf"(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][+-]?\d+)?"
+    )
+    for mark, groups in (".,", ",.")
+}
+_PLAIN = {".": str.maketrans("", "", ", '"), ",": str.maketrans(",", ".", ". '")}
+
+_MONTHS = "january february march april may june july august september october november december"
+_MONTH = {name[:n]: m for m, name in enumerate(_MONTHS.split(), 1) for n in (3, 4, None)}
+_DATE = re.compile(
+    r"(\d{1,4}|[a-z]{3,9})([-/. ]) ?(\d{1,2}|[a-z]{3,9}),?\2 ?(\d{4}|\d\d?)"
+    r"(?:(?:,? |t)(\d\d?)(:\d\d[\d:.]*) ?([ap]m)? ?(z|utc|[+-][\d:]+)?)?"
+)
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+def level(text: str) -> str:
+    """A category as a model stores it."""
+    return text.strip().translate(_LOWER)
+
+
+def category_key(text: str) -> str:
+    """What the spellings of one category share. Data frames turn the code 2 into 2.0."""
+    key = unicodedata.normalize("NFC", level(text))
+    return re.sub(r"^(-?\d+)\.0+$", r"\1", key) if key.endswith("0") else key
+
+
+def name_key(name: str) -> str:
+    """What the spellings of one column's name share."""
+    return re.sub(r"[\s_]+", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def number(text: str, mark: str) -> float | None:
+    """The number that `text` spells with this decimal mark, if any."""
+    if not _NUMBER[mark].fullmatch(text):
+        text = unicodedata.normalize("NFKC", text).translate(_SIGNS).strip()
+        if text.startswith("(") and text.endswith(")"):
+            text = f"-{text[1:-1].strip()}"
+        if not _NUMBER[mark].fullmatch(text):
+            return None
+    return float(text.translate(_PLAIN[mark]))
+
+
+def is_number(text: str) -> bool:
+    return any(number(text.removesuffix("%"), mark) is not None for mark in ".,")
+
+
+def decimal_mark(cells: Iterable[str]) -> str | None:
+    """The mark that most cells need. 1,234 and 12 can be read with either, and have no say."""
+    lead = sum(
+        (number(cell, ".") is not None) - (number(cell, ",") is not None)
+        for cell in cells
+        if "." in cell or "," in cell
+    )
+    return None if lead == 0 else "." if lead > 0 else ","
+
+
+def days(text: str, day_first: bool) -> float | None:
+    """The days from 1970 to the date that `text` spells, if any. With no zone, a time is UTC."""
+    if not (match := _DATE.fullmatch(text.lower())):
+        return None
+    first, separator, second, third, hour, minutes, half, zone = match.groups()
+    if first.isdigit() and len(first) == 4:
+        year, month, day = first, second, third
+    elif first.isalpha() or not (second.isalpha() or day_first or separator == "."):
+        month, day, year = first, second, third
+    else:
+        day, month, year = first, second, third
+    if len(year) == 2 and (separator != "." or len(day + month) == 4):  # 1.2.10 is a version.
+        year = ("20" if year < "69" else "19") + year
+    hours = int(hour or 0) % 12 + 12 * (half == "pm") if half else int(hour or 0)
+    offset = zone if zone and zone[0] in "+-" else "Z"
+    iso = f"{year}-{_MONTH.get(month, month):0>2}-{day:0>2}T{hours:02}{minutes or ''}{offset}"
+    try:
+        return (datetime.fromisoformat(iso) - _EPOCH).total_seconds() / 86_400
+    except ValueError:
+        return None
+
+
+def is_date(text: str) -> bool:
+    return days(text, True) is not None or days(text, False) is not None
+
+
+def written(value: float) -> str:
+    """A number as the text of a category or a class."""
+    return "" if math.isnan(value) else repr(value).removesuffix(".0")

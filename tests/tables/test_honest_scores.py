@@ -1,0 +1,114 @@
+import numpy as np
+import pytest
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import balanced_accuracy_score, r2_score
+from support import ROOT
+from support.history import history
+
+import evod
+from evod.tasks.tables.prepare import prepare
+from evod.tasks.tables.scores import score
+from evod.values.settings import TableSettings
+
+
+def columns(rows=600, seed=0):
+    rng = np.random.default_rng(seed)
+    return {name: rng.normal(size=rows) for name in "abc"}, rng
+
+
+def prepared(data, **settings):
+    return prepare(data, TableSettings(target="y", **settings), seed=1)
+
+
+def test_penguins_ids_constants_and_free_text_are_left_out():
+    table = prepare(ROOT / "examples/penguins.csv", TableSettings(target="species"), 1)
+    left_out = {c.name: c.detail for c in table.summary.columns if c.role == "left out"}
+    assert left_out == {
+        **dict.fromkeys(["Sample Number", "Individual ID"], "id"),
+        **dict.fromkeys(["Region", "Stage"], "constant"),
+        "Comments": "free text",
+    }
+
+
+def test_roles_and_kind_can_be_overridden():
+    data, rng = columns()
+    data |= {
+        "row": np.arange(600),
+        "zone": rng.integers(4, size=600),
+        "y": rng.integers(5, size=600),
+    }
+
+    def understood(**settings):
+        summary = prepared(data, **settings).summary
+        return summary.kind, [column.role for column in summary.columns]
+
+    assert understood() == ("multiclass", [*["number"] * 3, "left out", "number"])
+    assert understood(kind="regression", drop=["a", 2], categorical=["zone"]) == (
+        "regression",
+        ["left out", "left out", "number", "left out", "category"],
+    )
+
+
+def test_the_holdout_is_stratified_and_keeps_copies_together():
+    data, rng = columns(300)
+    data["y"] = (np.arange(300) % 10 == 0).astype(int)
+    rows = rng.integers(300, size=1000)
+    table = prepared({name: values[rows] for name, values in data.items()})
+    task, sealed = table.task, table.sealed
+    assert len(sealed.inputs) == pytest.approx(200, abs=10)
+    assert sealed.targets.mean() == pytest.approx(task.targets.mean(), abs=0.02)
+    assert not set(sealed.inputs[:, 0]) & set(task.inputs[:, 0])
+    assert len(set(zip(task.inputs[:, 0], task.folds, strict=True))) == len(set(task.inputs[:, 0]))
+
+
+def test_sealed_rows_touch_neither_preprocessing_nor_search_nor_recommendation():
+    data, _ = columns()
+    data["y"] = (data["a"] * data["b"] > 0).astype(int)
+    table = prepared(data)
+    first = table.preprocessing.features[0]
+    standard = ((data["a"] - first.center) / first.scale).astype(np.float32)
+    is_sealed = np.isin(standard, table.sealed.inputs[:, 0])
+    assert is_sealed.sum() == 120
+    spoilt = data | {"b": np.where(is_sealed, -50 * data["b"], data["b"])}
+    runs = [evod.run(d, "y", name=n, trials=60, workers=0) for n, d in (("a", data), ("b", spoilt))]
+    assert history("evod.db", "a") == history("evod.db", "b")
+    assert runs[0].front() == runs[1].front()
+    assert runs[0].best()["test_score"] > 0.85
+    assert runs[1].best()["test_score"] < 0.3
+    assert not runs[0].best()["linear_is_as_good"]
+
+
+def test_on_noise_the_test_score_is_chance():
+    data, rng = columns(1500)
+    best = evod.run(data, rng.integers(2, size=1500), trials=80, workers=0).best()
+    assert best["interval"][0] < 0.5 < best["interval"][1]
+    assert best["linear_is_as_good"]
+
+
+def test_a_rare_class_is_found_and_scored():
+    data, _ = columns(3000)
+    best = evod.run(data, np.where(data["a"] > 2, "rare", "usual"), trials=30, workers=0).best()
+    assert (best["metric"], best["trivial_score"]) == ("balanced accuracy", 0.5)
+    assert best["recall"]["rare"] > 0.9
+
+
+def test_with_no_holdout_there_is_no_test_score():
+    data, _ = columns()
+    assert (
+        evod.run(data, data["a"] + 1, holdout=0, trials=9, workers=0).best()["test_score"] is None
+    )
+
+
+def test_scores_and_the_linear_model_agree_with_scikit_learn():
+    data, rng = columns(3000)
+    data["y"] = np.argmax([data["a"], data["b"], data["c"]] + rng.normal(size=(3, 3000)), axis=0)
+    table = prepared(data)
+    task, sealed = table.task, table.sealed
+    theirs = (
+        LogisticRegression().fit(task.inputs, task.targets.argmax(1)).predict_proba(sealed.inputs)
+    )
+    np.testing.assert_allclose(sealed.linear, theirs, atol=0.03)
+    balanced = balanced_accuracy_score(sealed.targets.argmax(1), sealed.linear.argmax(1))
+    assert score("balanced accuracy", sealed.linear, sealed.targets) == pytest.approx(balanced)
+    guess, truth = sealed.linear[:, :1], sealed.targets[:, :1]
+    assert score("R²", guess, truth) == pytest.approx(r2_score(truth, guess), abs=1e-6)

@@ -1,0 +1,84 @@
+import io
+import math
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import evod
+from evod.tasks.tables.predict import predict, write_csv
+from evod.values.model import Model
+from evod.values.network import BIAS, Network, Unit
+from evod.values.preprocessing import Feature, Preprocessing, Target
+
+FEATURES = (
+    Feature("size", "number", 10.0, 2.0),
+    Feature("size", "missing"),
+    Feature("town", "category", level="oslo"),
+    Feature("unused", "number"),
+)
+
+
+def model(target, activation, features=FEATURES, columns=()):
+    network = Network(4, 1, (Unit((BIAS, 0, 1, 2), activation),))
+    weights = np.array([0.5, 1, 10, 100], np.float32)
+    return Model(network, weights, Preprocessing(features, target, columns))
+
+
+PRICE = model(Target("price", "regression", (), 1000.0, 2.0), "linear")
+
+
+def predicted(content, by=PRICE):
+    Path("new.csv").write_text(content)
+    return predict(by, Path("new.csv")).prediction.tolist()
+
+
+def test_values_come_back_in_the_targets_units():
+    """In any order, with extra columns, a missing number and an unseen category."""
+    rows = "TOWN;note;Size\n OSLO ;a;12\nParis;b;9,5\n;c;\n"
+    assert predicted(rows) == [1203, 1000.5, 1021]
+
+
+def test_one_row_and_one_column_are_enough():
+    by_size = replace(
+        PRICE, network=Network(4, 1, (Unit((0,), "linear"),)), weights=np.ones(1, np.float32)
+    )
+    assert predicted("size\n12\n", by_size) == [1002]
+    assert predicted("size\n12,5\n9,5\n", by_size) == [1002.5, 999.5]
+    assert predicted("size\n12\n\n14\n", by_size) == [1002, 1000, 1004]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("sise,town\n1,a\n", "no column 'size', which the model needs. Did you mean 'sise'"),
+        ("size,town\n1,a\nbig,b\n", "row 3, column 'size': 'big' is not a number"),
+        ("1,a\n2,a\n", "has no header"),
+    ],
+)
+def test_what_cannot_be_predicted_is_named(content, message):
+    with pytest.raises(evod.InputError, match=message):
+        predicted(content)
+
+
+def test_without_a_header_the_target_may_be_there_or_not():
+    places = {"size": "column 3", "town": "column 1", "unused": "column 4"}
+    features = tuple(replace(feature, column=places[feature.column]) for feature in FEATURES)
+    target = replace(PRICE.preprocessing.target, column="column 2")
+    evod.Predictor(
+        model(target, "linear", features, tuple(f"column {n}" for n in range(1, 5)))
+    ).export("m.json")
+    loaded = evod.load_model("m.json").model
+    assert predicted("oslo,999,12,7\n", loaded) == predicted("oslo,12,7\n", loaded) == [1203]
+    with pytest.raises(evod.InputError, match="same columns"):
+        predicted("oslo,12\n", loaded)
+
+
+def test_labels_are_written_as_in_training_but_never_as_formulas():
+    classes = model(Target("y", "binary", ("-1", '=cmd|"x",1')), "logistic")
+    write_csv(predict(classes, {"size": [9, 8, 20], "town": ["", "", "oslo"]}), out := io.BytesIO())
+    header, even, low, high = out.getvalue().decode().splitlines()
+    assert header == 'prediction,probability of -1,"probability of =cmd|""x"",1"'
+    assert (even, high) == ("-1,0.5,0.5", '"\'=cmd|""x"",1",0.0,1.0')
+    assert float(low.split(",")[2]) == pytest.approx(1 / (1 + math.exp(0.5)))

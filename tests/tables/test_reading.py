@@ -1,0 +1,193 @@
+"""A file as people really save it reads as the clean one does, or the message names the cause."""
+
+import csv
+import gzip
+import io
+from datetime import date, timedelta
+from pathlib import Path
+from random import Random
+
+import duckdb
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from evod import InputError
+from evod.api.columns import as_columns
+from evod.tasks.tables import limits, spelling
+from evod.tasks.tables.prepare import prepare
+from evod.values.settings import TableSettings
+
+HEADER = ["Price (€)", "size", "town", "sold", "wet", "grade"]
+rng = Random(1)
+ROWS = [
+    [
+        f"{rng.uniform(900, 9000):.2f}",
+        "" if n % 9 == 4 else str(rng.randint(1, 12)),
+        rng.choice(["Århus", "Bergen, N", 'The "Hague"']),
+        str(date(2024, 1, 1) + timedelta(rng.randrange(300))),
+        rng.choice(["Yes", "No"]),
+        rng.choice(["low", "mid", "high"]),
+    ]
+    for n in range(80)
+]
+
+
+def text(rows=(HEADER, *ROWS), **dialect):
+    csv.writer(buffer := io.StringIO(), **{"lineterminator": "\n"} | dialect).writerows(rows)
+    return buffer.getvalue()
+
+
+def changed(column, change):
+    return [HEADER, *([*row[:column], change(row[column]), *row[column + 1 :]] for row in ROWS)]
+
+
+def with_cell(row, column, value):
+    rows = [HEADER, *map(list, ROWS)]
+    rows[row - 1][column] = value
+    return text(rows)
+
+
+def dates(pattern):
+    return text(changed(3, lambda day: date.fromisoformat(day).strftime(pattern)))
+
+
+def table(content, name="t.csv", target="grade", **settings):
+    if content is not None:
+        Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    return prepare(Path(name), TableSettings(target=target, **settings), seed=1)
+
+
+def assert_same(found, clean):
+    assert found.digest == clean.digest
+    np.testing.assert_array_equal(found.task.inputs, clean.task.inputs)
+    np.testing.assert_array_equal(found.task.targets, clean.task.targets)
+
+
+def test_the_clean_file():
+    found = table(text(), holdout=0.0)
+    roles = [column.role for column in found.summary.columns]
+    assert roles == ["number", "number", "category", "date", "category"]
+    assert found.preprocessing.target.labels == ("high", "low", "mid")
+    prices = np.array([float(row[0]) for row in ROWS])
+    np.testing.assert_allclose(
+        found.task.inputs[:, 0], (prices - prices.mean()) / prices.std(), atol=1e-6
+    )
+
+
+VARIANTS = {
+    "semicolons": text(delimiter=";"),
+    "tabs": text(delimiter="\t"),
+    "bars": text(delimiter="|"),
+    "all quoted": text(quoting=csv.QUOTE_ALL),
+    "windows": "\ufeff" + text(lineterminator="\r\n"),
+    "old mac": text(lineterminator="\r"),
+    "mixed line ends": text().replace("\n", "\r\n", 30),
+    "no last line end": text().rstrip(),
+    "title": "Sales by grade\n\n" + text(),
+    "padded title": "grade,,,,,\n,,,,,\n" + text(),
+    "notes": "Exported,2024-05-01\nBy,The shop\n" + text(),
+    "excel's separator line": "sep=;\n" + text(delimiter=";"),
+    "empty rows": text([HEADER, [], *ROWS[:9], [""] * 6, [" "], *ROWS[9:], [], [""] * 6, [""] * 2]),
+    "trailing separators": text(lineterminator=",\n"),
+    "padding": text([[f" {cell} " for cell in row] for row in (HEADER, *ROWS)]),
+    "header case": text([[name.upper() for name in HEADER], *ROWS]),
+    "column order": text([row[::-1] for row in (HEADER, *ROWS)]),
+    "value case": with_cell(5, 4, ROWS[3][4].upper()),
+    "decimal commas": text(changed(0, lambda price: price.replace(".", ",")), delimiter=";"),
+    "thousands": text(changed(0, lambda price: f"{float(price):,.2f}")),
+    "continental": text(changed(0, lambda p: f"{float(p):,.2f} €".translate({44: 46, 46: 44}))),
+    "spelt missing": text(changed(1, lambda size: size or rng.choice(["NA", "?", "n/a", "-"]))),
+    "whole with point": text(changed(1, lambda size: size and f"{size}.0")),
+    "day first": dates("%d/%m/%Y"),
+    "month first": dates("%m/%d/%y"),
+    "dots": dates("%d.%m.%Y"),
+    "month names": dates("%b %d, %Y"),
+}
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+def test_a_variant_reads_as_the_clean_file(variant):
+    assert_same(table(VARIANTS[variant]), table(text()))
+
+
+def test_gzip_parquet_and_data_frames_read_the_same():
+    clean = table(text())
+    assert_same(table(gzip.compress(text().encode()), "t.CSV.gz"), clean)
+    with duckdb.connect() as connection:
+        connection.execute("COPY (FROM read_csv('t.csv', types = {wet: VARCHAR})) TO 't.parquet'")
+    assert_same(table(None, "t.parquet"), clean)
+    columns, _ = as_columns(pd.read_csv("t.csv", parse_dates=["sold"]))
+    assert_same(prepare(columns, TableSettings(target="grade"), 1), clean)
+
+
+def test_a_file_with_no_header_loses_no_row():
+    found = table(text(ROWS), target=6)
+    assert (found.summary.rows, found.summary.target) == (80, "column 6")
+
+
+def test_a_path_is_no_pattern_and_a_name_is_no_sql():
+    Path("t1.csv").write_text("a,b\n")
+    name = '"); DROP TABLE x; --'
+    assert table(text([[*HEADER[:5], name], *ROWS]), "t[1]*.csv", name).summary.rows == 80
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (with_cell(70, 0, "about 12"), r"row 70, column 'Price \(€\)': 'about 12' is not a number"),
+        ("Title\n\n" + with_cell(7, 1, "#DIV/0!"), "row 9, column 'size': '#DIV/0!'"),
+        (with_cell(7, 0, "inf"), "row 7, column 'Price.*'inf'"),
+        (with_cell(7, 3, "2024-13-45"), "row 7, column 'sold': '2024-13-45' is not a date"),
+        (text([HEADER, ["EUR", "m²", "", "", "", ""], *ROWS]), "row 2.*units"),
+        (text(changed(3, lambda _: f"0{rng.randint(1, 9)}/11/2024")), "day or its month first"),
+        (text([HEADER, *ROWS[:5], ROWS[5][:3], *ROWS[6:]]), "row 7: .* fewer cells"),
+        (text([HEADER, *ROWS[:5], [*ROWS[5], "7"], *ROWS[6:]]), "row 7: .* more cells"),
+        (text([HEADER, *ROWS, ["Total", "411", "", "", "", ""]]), "row 82.*totals"),
+        (text([["size", *HEADER[1:]], *ROWS]), "columns 1 and 2 are both named 'size'"),
+        (text().encode("cp1252"), "not UTF-8"),
+        (text().encode("utf-16-le"), "not UTF-8"),
+        (text([HEADER]), "no rows of data"),
+        ("\n\n", "is empty"),
+        (text().replace("grade", "grades"), "no column 'grade'. Did you mean 'grades'"),
+        (text(changed(5, lambda _: "low")), "only one class"),
+    ],
+    ids=lambda value: value if len(value) < 50 else "",
+)
+def test_what_cannot_be_read_is_named(content, message):
+    with pytest.raises(InputError, match=message):
+        table(content)
+
+
+@pytest.mark.parametrize(
+    ("limit", "value"),
+    [
+        ("ROWS", 50),
+        ("COLUMNS", 5),
+        ("CELLS", 300),
+        ("CHARACTERS", 999),
+        ("CATEGORIES", 2),
+        ("CLASSES", 2),
+    ],
+)
+def test_a_table_past_a_limit_is_refused(monkeypatch, limit, value):
+    monkeypatch.setattr(limits, limit, value)
+    with pytest.raises(InputError, match="limit"):
+        table(text())
+
+
+@given(st.integers(-(10**11), 10**11))
+def test_numbers_in_either_convention(cents):
+    english = f"{cents / 100:,.2f}"
+    assert spelling.number(english, ".") == cents / 100
+    assert spelling.number(english.translate({44: 46, 46: 44}), ",") == cents / 100
+
+
+@given(
+    st.dates(date(1000, 1, 1)),
+    st.sampled_from(["%Y-%m-%d", "%d/%m/%Y", "%d %B %Y", "%Y/%m/%d 00:00"]),
+)
+def test_dates_in_any_spelling(day, pattern):
+    assert spelling.days(day.strftime(pattern), day_first=True) == (day - date(1970, 1, 1)).days
