@@ -24,7 +24,7 @@ TASK_DEFAULTS: dict[str | None, Layer] = {
         "training": {"epochs": 5, "rate": 1.0, "momentum": 0.9},
     },
     "what-where": {
-        "search": {"mutation": 0.1, "connection_cost": 0.001},
+        "search": {"population": 20, "window": 8, "mutation": 0.1, "connection_cost": 0.001},
         "network": {"encoding": "modular"},
         "training": {"epochs": 300, "shuffle": True, "derivative_offset": 0.1},
     },
