@@ -1,0 +1,49 @@
+"""How good GENITOR's winners really are, when they were chosen on noisy trainings."""
+
+from itertools import product
+from statistics import fmean
+
+from benchmarks.papers.innervator import XOR_SOLVED
+from benchmarks.papers.page import claims, count, is_lower, median, number, spread, table
+from benchmarks.papers.study import Study, column, grouped
+
+FULLY_CONNECTED = 12
+WINNERS = f"""
+    SELECT series, i.evaluations, i.mean AS seen, i.connections = {FULLY_CONNECTED} AS is_full,
+        avg(c.tsse) AS fresh, avg(c.tsse < {XOR_SOLVED}) AS solved
+    FROM experiments e
+    JOIN individuals i ON i.experiment_id = e.id AND i.id = e.leader
+    JOIN confirmations c ON c.experiment_id = e.id
+    GROUP BY e.id"""
+
+
+def report(study: Study) -> dict[str, str]:
+    winners = grouped(study.run().sql(WINNERS), "series")
+
+    def figures(kind: str, replicates: int, key: str) -> list[float]:
+        return column(winners[f"{kind}-with-{replicates}"], key)
+
+    def default_wins(replicates: int) -> tuple[str, str, str, bool]:
+        ours, plain = (figures(kind, replicates, "fresh") for kind in ("default", "plain"))
+        return (
+            f"The default's winners are better, with `replicates = {replicates}`",
+            "lower fresh TSSE",
+            f"{number(median(ours))} against {number(median(plain))}",
+            is_lower(ours, plain),
+        )
+
+    head = ["GENITOR", "replicates", "winner's evaluations", "their TSSE", "fresh TSSE"]
+    rows = [
+        (
+            kind,
+            replicates,
+            *(spread(figures(kind, replicates, key)) for key in ("evaluations", "seen", "fresh")),
+            f"{fmean(figures(kind, replicates, 'solved')):.1%}",
+            count(figures(kind, replicates, "is_full")),
+        )
+        for replicates, kind in product((1, 16), ("plain", "default"))
+    ]
+    return {
+        "noise": table([*head, "solved", "fully connected"], rows),
+        "noise targets": claims(default_wins(1), default_wins(16), source="target"),
+    }

@@ -1,0 +1,64 @@
+"""Tables and verdicts, and their places in docs/papers.md."""
+
+import math
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+PAGE = Path(__file__).parents[2] / "docs" / "papers.md"
+
+
+def fill(blocks: Mapping[str, str]) -> None:
+    """Put each block between the page's `<!-- NAME -->` and the next `<!-- end -->`."""
+    text = PAGE.read_text(encoding="utf-8")
+    for name, block in blocks.items():
+        place = re.search(rf"<!-- {name} -->\n(.*?)<!-- end -->", text, re.DOTALL)
+        if not place:
+            raise LookupError(f"{PAGE} has no place for {name!r}.")
+        text = f"{text[: place.start(1)]}\n{block}\n\n{text[place.end(1) :]}"
+    PAGE.write_text(text, encoding="utf-8")
+
+
+def table(head: Sequence[object], rows: Iterable[Sequence[object]]) -> str:
+    lines = [head, ["---"] * len(head), *rows]
+    return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)
+
+
+def claims(*rows: tuple[str, str, str, bool], source: str = "published") -> str:
+    """Each row is a claim, its source's figure, ours, and whether ours bears the claim out."""
+    judged = [(*row, "holds" if holds else "**does not hold**") for *row, holds in rows]
+    return table(["claim", source, "evod", "verdict"], judged)
+
+
+def number(value: float) -> str:
+    """Three digits, or a whole number. Infinity stands for what no run reached in its budget."""
+    return (
+        "not reached" if value == math.inf else f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+    )
+
+
+def median(values: Sequence[float]) -> float:
+    return float(np.median(values))
+
+
+def spread(values: Sequence[float]) -> str:
+    """The median, and the quartiles."""
+    low, high = np.quantile(values, [0.25, 0.75], method="nearest")
+    return f"{number(median(values))} ({number(low)} to {number(high)})"
+
+
+def count(outcomes: Sequence[bool]) -> str:
+    return f"{sum(outcomes)} of {len(outcomes)}"
+
+
+def mostly(outcomes: Sequence[bool], share: float = 0.5) -> bool:
+    return sum(outcomes) >= share * len(outcomes)
+
+
+def is_lower(ours: Sequence[float], theirs: Sequence[float]) -> bool:
+    """By Mann and Whitney's rank test, two-sided at 5%, in its normal approximation."""
+    lead = np.less.outer(ours, theirs).sum() - np.greater.outer(ours, theirs).sum()
+    m, n = len(ours), len(theirs)
+    return bool(lead / 2 > 1.96 * math.sqrt(m * n * (m + n + 1) / 12))
