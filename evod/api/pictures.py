@@ -1,6 +1,7 @@
 """A network or an ancestry as a picture, or as Graphviz DOT."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from evod.api.ancestry import Ancestor
@@ -17,14 +18,13 @@ from evod.values.network import Network
 def drawable(
     experiment: Experiment, individual: int | None
 ) -> tuple[Network, Sequence[str], Sequence[str], Floats | None]:
-    """The arguments of a drawing, with weights if the individual has a model."""
+    """The arguments of a drawing, with weights if the individual has sound ones."""
     shown, task = experiment.show(individual), experiment.encoding.task
-    try:
-        model = experiment.model(shown["individual"]).model
-    except InputError:
-        network = experiment.encoding.develop(shown["genotype"])
-        return network, task.input_names, task.output_names, None
-    return model.network, task.input_names, task.output_names, model.weights
+    if shown["tsse"] is not None:
+        with suppress(InputError):
+            model = experiment.model(shown["individual"]).model
+            return model.network, task.input_names, task.output_names, model.weights
+    return experiment.encoding.develop(shown["genotype"]), task.input_names, task.output_names, None
 
 
 def save_network(experiment: Experiment, individual: int | None, path: Path) -> None:

@@ -9,7 +9,8 @@ from matplotlib.patches import Circle, PathPatch, Rectangle
 from matplotlib.path import Path
 
 from evod.report.pictures import Sheet, text_width
-from evod.report.style import FAINT, INK, MUTED, colour, plain, signed, tsse_text
+from evod.report.style import FAINT, INK, MUTED, colour, plain, signed
+from evod.report.wording import figure
 
 MOST_ROWS = 60
 MARGIN, ROW, LANE, GUTTER, FONT = 12, 17, 10, 16, 8.5
@@ -59,7 +60,7 @@ def _cells(row: Row) -> tuple[str, ...]:
         str(row["individual"]),
         plain(row["operator"]),
         f"{row['connections']:,}",
-        tsse_text(row["tsse"]),
+        figure(row["tsse"]),
         "" if row["gain"] is None else signed(row["gain"]),
         plain(row["change"], 64),
     )

@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from evod.report.style import FAINT, FEW, INK, MUTED, colour, plain, signed, strengths, tsse_text
+from evod.report.style import FAINT, FEW, INK, MUTED, colour, plain, signed, strengths
+from evod.report.wording import figure
 from evod.values.arrays import Floats
 from evod.values.network import BIAS, Network
 
@@ -50,7 +51,7 @@ def lineage_dot(rows: Sequence[Mapping[str, Any]]) -> str:
     for row in rows:
         figures = [f"{row['connections']:,} connections"]
         if row["tsse"] is not None:
-            figures.append(f"TSSE {tsse_text(row['tsse'])}")
+            figures.append(f"TSSE {figure(row['tsse'])}")
         if row["gain"] is not None:
             figures.append(f"gain {signed(row['gain'])}")
         title = f"{row['individual']}: {plain(row['operator'])}"

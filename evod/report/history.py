@@ -16,15 +16,18 @@ from evod.store import individuals, trends
 from evod.store.trends import Birth
 from evod.values.arrays import Doubles
 from evod.values.network import Network
-from evod.values.trial import Individual
+from evod.values.trial import Individual, derive_seed
 
 LONG = 5_000
 """Most of a longer run's progress comes early, so it is sampled and drawn on a log scale."""
 MOMENTS, MEMBERS = 80, 20_000
 """The most populations that are read, and about the most members in all of them."""
-DOTS, BIRTHS, GENOTYPES = 800, 10_000, 25
+DOTS, BIRTHS, GENOTYPES = 800, 10_000, 50
 """The most individuals that are plotted, that judge the operators, and developed at a moment."""
-LINKS = 32
+LINKS = 28
+
+Link = tuple[str, str]
+"""A connection, by the names of its ends."""
 
 
 class Payoff(NamedTuple):
@@ -63,7 +66,7 @@ class Populations:
     def _leader(self, members: list[Individual]) -> Individual | None:
         if self.encoding.task.is_table:
             scored = (member for member in members if member.score is not None)
-            return max(scored, key=lambda member: member.score or 0.0, default=None)
+            return max(scored, key=lambda m: (m.score, -m.connections), default=None)
         return min(members, key=lambda member: member.standing, default=None)
 
     def fitness(self, members: Iterable[Individual | None]) -> Doubles:
@@ -71,15 +74,16 @@ class Populations:
         key = "score" if self.encoding.task.is_table else "mean"
         return np.array([getattr(member, key, None) for member in members], np.float64)
 
-    def frequencies(self, winner: Network) -> dict[str, Doubles]:
+    def frequencies(self, winner: Network) -> dict[Link, Doubles]:
         """At each moment, the share of members with a connection: the winner's, then the commonest.
 
         Only a matrix gives each unit a fixed place. Elsewhere, like units count as one.
         """
-        shares: dict[str, Doubles] = defaultdict(lambda: np.zeros(len(self.moments)))
-        links: dict[str, set[str]] = {}
+        shares: dict[Link, Doubles] = defaultdict(lambda: np.zeros(len(self.moments)))
+        links: dict[str, set[Link]] = {}
         for moment, members in enumerate(self.members):
-            some = Random(0).sample(members, min(len(members), GENOTYPES))
+            # By a hash, so that the sample changes only as the population does.
+            some = sorted(members, key=lambda member: derive_seed(member.id))[:GENOTYPES]
             for genotype in {member.genotype for member in some} - links.keys():
                 links[genotype] = self.link_names(self.encoding.develop(genotype))
             counts = Counter(name for member in some for name in links[member.genotype])
@@ -89,12 +93,11 @@ class Populations:
         order = sorted(shares, key=lambda name: (name not in kept, -shares[name].sum(), name))
         return {name: shares[name] for name in order[:LINKS]}
 
-    def link_names(self, network: Network) -> set[str]:
+    def link_names(self, network: Network) -> set[Link]:
         names = network.names(*self._ends)
         if self.encoding.settings.network.encoding != "matrix":
             names[network.inputs : network.inputs + network.hidden] = ["hidden"] * network.hidden
-        pairs = {(names[source], names[destination]) for source, destination in network.links()}
-        return {f"{source} → {destination}" for source, destination in pairs}
+        return {(names[source], names[destination]) for source, destination in network.links()}
 
     @cached_property
     def _ends(self) -> list[Sequence[str]]:

@@ -120,7 +120,7 @@ def _figures(chapter: Chapter) -> dict[str, Figure]:
         "network": draw_network(network, task.input_names, task.output_names, chapter.weights),
         "ancestry": draw_lineage(chapter.lineage),
     }
-    if best["tsse"] is not None:
+    if chapter.shown.result is not None:
         figures["progress"] = charts.draw_progress(
             history, chapter.noise, chapter.dots, best["metric"]
         )

@@ -29,10 +29,6 @@ def strengths(network: Network, weights: Floats | None) -> list[float]:
     return [min(size / boldest, 1.0) for size in sizes.tolist()]
 
 
-def tsse_text(tsse: float | None) -> str:
-    return "" if tsse is None else f"{tsse:.4g}" if tsse < 1000 or tsse > 1e9 else f"{tsse:,.0f}"
-
-
 def signed(value: float) -> str:
     """A weight or a gain in a few characters."""
     digits = ".2f" if 0.1 <= abs(value) < 10 else ".0f" if 10 <= abs(value) < 1e4 else ".2g"

@@ -8,13 +8,13 @@ def figure(value: float | None) -> str:
     """To four digits."""
     if value is None:
         return "-"
-    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+    return f"{value:,.0f}" if 1000 <= abs(value) <= 1e9 else f"{value:.4g}"
 
 
 def score_text(score: float | None, metric: str | None) -> str:
     if score is None or metric is None:
         return figure(score)
-    return f"{score:.3f}" if metric == "R²" else f"{score:.1%}"
+    return f"{score:z.3f}" if metric == "R²" else f"{score:.1%}"
 
 
 def duration(seconds: float | None) -> str:
@@ -38,8 +38,8 @@ def measured(measure: Mapping[str, Any], kind: str = "trainings") -> str:
 
 def verdict_lines(best: Mapping[str, Any]) -> list[str]:
     """How good a winner is, and how far that can be trusted."""
-    if best["tsse"] is None:
-        return ["All of its trainings diverged. Try a lower training.rate."]
+    if best["score" if best["metric"] else "tsse"] is None:
+        return ["Its trainings diverged. Try a lower training.rate."]
     if best["metric"]:
         return _table_verdict(best)
     if best["confirmed"]:

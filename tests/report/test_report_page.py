@@ -71,7 +71,7 @@ def test_a_table_shows_one_test_score_and_its_names_stay_text():
     page, best = report(experiment), experiment.best()
     assert page["h1"] == [name]
     assert (page["dt"][0], page["dd"][0]) == ("test accuracy", f"{best['test_score']:.1%}")
-    assert page["text"].count("its test score, 95%") == 1
+    assert page["text"].count("recommended: test") == 1
     assert f"linear model: {best['linear_score']:.1%}" in page["text"]
     assert {column, f"{column} → <b>up"} <= set(page["text"])
     assert not {"script", "b"} & page.texts.keys()
@@ -82,7 +82,7 @@ def test_a_table_with_no_sealed_rows_claims_no_test_score():
     page = report(evod.run(columns, "length", holdout=0.0, trials=12, workers=0))
     assert page["dt"][0] == "validation R²"
     assert page.says("It is optimistic")
-    assert not any("test score" in text for text in page["text"])
+    assert "recommended: test" not in page["text"]
 
 
 def test_growth_is_drawn():
@@ -109,10 +109,12 @@ def test_one_unconfirmed_trial():
     assert "winner, unconfirmed" in page["text"]
 
 
-def test_a_run_in_which_every_training_diverged():
-    page = report(evod.run(task="copy", trials=3, workers=0, training={"rate": 1e38}))
-    assert page.says("All of its trainings diverged. Try a lower training.rate.")
-    assert page["h2"] == ["The winner", *HEADINGS, "Settings"]
+@pytest.mark.parametrize("subject", [{"task": "copy"}, {"data": table(), "target": "length"}])
+def test_a_run_in_which_every_training_diverged(subject):
+    page = report(evod.run(**subject, trials=3, workers=0, training={"rate": 1e38}))
+    assert page.says("Its trainings diverged. Try a lower training.rate.")
+    assert page.says("Its wiring alone")
+    assert page["h2"][1:4] == HEADINGS
     assert not re.search(r"\b(nan|None)\b", " ".join(page["text"] + page["td"] + page["dd"]))
 
 

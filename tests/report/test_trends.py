@@ -97,7 +97,7 @@ def test_frequencies_are_shares_of_the_living():
     found = populations_of(experiment)
     shares = found.frequencies(winner)
     for source in "x1", "x2", "bias":
-        assert shares[f"{source} → y"][-1] == sum(source in line for line in outputs) / 10
+        assert shares[source, "y"][-1] == sum(source in line for line in outputs) / 10
     assert set(list(shares)[: winner.connections]) == found.link_names(winner)
 
 
