@@ -13,6 +13,7 @@ from evod.api.columns import as_columns
 from evod.api.predictor import Predictor
 from evod.api.running import run
 from evod.values.arrays import Array, Doubles
+from evod.values.errors import EvodError
 
 try:
     from joblib import effective_n_jobs
@@ -91,6 +92,8 @@ class _Evod(BaseEstimator):  # type: ignore[misc]
                 **settings,
             )
             self.name_, self.front_ = experiment.name, experiment.front()
+            if not self.front_:
+                raise EvodError('Every network diverged. Lower settings["training"]["rate"].')
             ids = [row["individual"] for row in self.front_]
             self.models_ = {id_: _labelled(experiment.model(id_), labels) for id_ in ids}
             self.model_ = _labelled(experiment.model(), labels)

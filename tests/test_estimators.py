@@ -81,6 +81,11 @@ def test_a_database_keeps_each_fit(frame):
     assert [row["trials"] for row in evod.open("fits.db").status()] == [TRIALS, TRIALS]
 
 
+def test_a_fit_that_diverges_says_so(frame):
+    with pytest.raises(evod.EvodError, match="Every network diverged"):
+        EvodRegressor(trials=2, settings={"training": {"rate": 1e38}}).fit(*frame)
+
+
 def test_in_a_pipeline_and_a_search():
     x = np.random.default_rng(0).normal(size=(150, 2))
     y = np.hypot(*x.T) > 1.2
