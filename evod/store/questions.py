@@ -50,7 +50,9 @@ def ask(database: Database, query: str) -> Iterator[Answer]:
 def _on_sqlite(driver: sqlite3.Connection, query: str) -> Iterator[Any]:
     def authorise(action: int, subject: str | None, *_: object) -> int:
         is_harmless_pragma = action == sqlite3.SQLITE_PRAGMA and subject in _READING_PRAGMAS
-        allowed = action in _READING_ACTIONS or is_harmless_pragma
+        # SQLite asks this of itself for json_each and the like, and lets no query do it.
+        is_table_function = action == sqlite3.SQLITE_UPDATE and subject == "sqlite_master"
+        allowed = action in _READING_ACTIONS or is_harmless_pragma or is_table_function
         return sqlite3.SQLITE_OK if allowed else sqlite3.SQLITE_DENY
 
     driver.execute("PRAGMA query_only = ON")

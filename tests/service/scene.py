@@ -1,0 +1,141 @@
+"""A service at work on endless experiments, for faults to be thrown at."""
+
+import random
+import time
+from pathlib import Path
+
+from support import children, is_alive, wait_for
+from support.history import history
+from support.postgres import PASSWORD
+
+import evod
+from evod.api import running
+from evod.api.locating import find_url
+from evod.api.planning import Plan
+
+ENDLESS = 10**9
+
+ISLANDS = {
+    "task": "xor",
+    "search": {"islands": 3, "population": 12, "migration_interval": 20, "confirmations": 2},
+    "training": {"replicates": 2, "epochs": 2000},
+}
+
+
+def submit(url, name, data=None, **settings):
+    """As `evod submit` does, without the cost of a process. `data` is a mapping of columns."""
+    plan = Plan(find_url(url))
+    plan.add(name, settings if data else {"task": "xor"} | settings, Path(), data)
+    return running.submit(plan)
+
+
+def status(lab, name):
+    (row,) = lab.status(name)
+    return row
+
+
+def wait_for_status(lab, name, wanted):
+    return wait_for(lambda: (row := status(lab, name))["status"] == wanted and row)
+
+
+def wait_for_progress(lab, *names):
+    def trials():
+        return {row["name"]: row["trials"] for row in lab.sql("SELECT * FROM experiments")}
+
+    def has_moved():
+        time.sleep(0.08)  # Commits are rarer still, and each look costs a connection.
+        now = trials()
+        return all(now[name] > before[name] for name in names)
+
+    before = trials()
+    wait_for(has_moved)
+
+
+def wait_for_trainers(url, count):
+    wait_for(lambda: (daemon := evod.open(url).daemon()) and daemon["trainers"] == count)
+
+
+def wait_for_log(process, text, times=1):
+    wait_for(lambda: process.log.read_text().count(text) >= times)
+
+
+def pause_and_confirm(lab, name):
+    lab.pause(name)
+    query = f"SELECT 1 FROM experiments WHERE name = '{name}' AND confirmed_trials = trials"
+    wait_for(lambda: lab.sql(query))
+
+
+def assert_as_if_undisturbed(url, name, settings):
+    trials = status(evod.open(url), name)["trials"]
+    evod.run(**settings, name=name, trials=trials, url="undisturbed.db", workers=0)
+    assert history(url, name) == history("undisturbed.db", name)
+
+
+def disc(rows):
+    """A table of points, inside or outside a circle."""
+    rng = random.Random(1)
+    xs, ys = ([rng.random() for _ in range(rows)] for _ in range(2))
+    places = ["in" if x * x + y * y < 0.6 else "out" for x, y in zip(xs, ys, strict=True)]
+    return {"data": {"x": xs, "y": ys, "place": places}, "target": "place"}
+
+
+class Scene:
+    """`cluster` is the Postgres server, or None for SQLite."""
+
+    def __init__(self, processes, url, cluster, seed, workers=2):
+        self.url, self.cluster, self.rng = url, cluster, random.Random(seed)
+        self.processes, self.workers = processes, workers
+        self.experiments = {"islands": ISLANDS, "table": disc(60)}
+        for name, settings in self.experiments.items():
+            self.lab = submit(url, name, **settings, trials=ENDLESS)
+        self._daemons, self._trainers = [], set()
+        self.daemon = self.start_a_daemon()
+        self.wait_for_progress()
+
+    def start_a_daemon(self):
+        daemon = self.processes.evod("start", "--url", self.url, "--workers", self.workers)
+        self._daemons.append(daemon)
+        return daemon
+
+    def trainers(self):
+        found = children(self.daemon)
+        self._trainers.update(found)
+        return found
+
+    def a_trainer(self):
+        return self.rng.choice(wait_for(self.trainers))
+
+    def kill_the_daemon(self):
+        self.trainers()
+        self.daemon.kill()
+        self.daemon.wait()
+        wait_for(lambda: self.lab.daemon() is None)
+
+    def logged(self, text):
+        return self.daemon.log.read_text().count(text)
+
+    def wait_for_progress(self):
+        wait_for_progress(self.lab, *self.experiments)
+
+    def pause(self):
+        for name in self.experiments:
+            pause_and_confirm(self.lab, name)
+
+    def resume(self):
+        for name in self.experiments:
+            self.lab.resume(name)
+
+    def finish(self):
+        """Stop, and check that the faults have left no trace. Gives the number of trials."""
+        self.pause()
+        self.trainers()
+        assert self.lab.stop()
+        assert self.daemon.wait(60) == 0
+        wait_for(lambda: not any(map(is_alive, self._trainers)))
+        for daemon in self._daemons:
+            log = daemon.log.read_text()
+            assert "Traceback" not in log, log
+            assert PASSWORD not in log
+        for name, settings in self.experiments.items():
+            assert_as_if_undisturbed(self.url, name, settings)
+        return sum(row["trials"] for row in self.lab.status())

@@ -1,0 +1,175 @@
+"""Starting, handing over and ending."""
+
+import asyncio
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime, timedelta
+from pathlib import Path
+from threading import Barrier
+
+import pytest
+from service.scene import (
+    ENDLESS,
+    ISLANDS,
+    assert_as_if_undisturbed,
+    status,
+    submit,
+    wait_for_log,
+    wait_for_progress,
+    wait_for_status,
+)
+from support import cli, wait_for
+
+import evod
+from evod.daemon.jobs import Jobs
+from evod.store import lock
+
+KILLED_IN_A_MIGRATION = """
+import os, sqlalchemy, evod.cli
+
+@sqlalchemy.event.listens_for(sqlalchemy.Engine, "after_cursor_execute")
+def die(connection, cursor, statement, *_):
+    if "CREATE TABLE evaluations" in statement:
+        os.kill(os.getpid(), 9)
+
+evod.cli.main()
+"""
+
+
+def endless_run(processes, url, name):
+    slowly = "--set", "training.epochs=20000", "--workers", 1
+    options = "--task", "xor", "--name", name, "--trials", ENDLESS, "--url", url, *slowly
+    return processes.evod("run", *options)
+
+
+def test_runs_follow_the_daemon_and_take_over_when_it_ends(processes):
+    lab = submit("evod.db", "abandoned", **ISLANDS, trials=ENDLESS)
+    service = processes.evod("start", "--url", "evod.db", "--workers", 1)
+    wait_for_progress(lab, "abandoned")
+    runs = [endless_run(processes, "evod.db", name) for name in "ab"]
+    for run in runs:
+        wait_for_log(run, "following it")
+    wait_for_progress(lab, "a", "b")
+
+    assert cli("stop").stdout == "The daemon has stopped.\n"
+    assert service.wait(60) == 0
+    left_at = status(lab, "abandoned")["trials"]
+    wait_for_progress(lab, "a", "b")
+    assert lab.daemon()["pid"] in [run.pid for run in runs]
+    assert [status(lab, "abandoned")[key] for key in ("trials", "rate")] == [left_at, None]
+    for name in "ab":
+        lab.pause(name)
+    assert [run.wait(60) for run in runs] == [0, 0]
+
+
+def test_a_following_run_waits_for_postgres(postgres, processes):
+    lab = submit(url := postgres.new_database(), "other")
+    lab.pause("other")
+    with lock.locked(lab.database):
+        run = endless_run(processes, url, "a")
+        wait_for_log(run, "following it")
+        postgres.stop()
+        try:
+            wait_for_log(run, "evod will go on when it can")
+        finally:
+            postgres.start()
+    wait_for_progress(lab, "a")
+    assert lab.daemon()["pid"] == run.pid
+
+
+def test_a_time_budget_counts_running_time_across_restarts(processes):
+    lab = submit("evod.db", "a", **ISLANDS, time="1h")
+    daemon = processes.evod("start", "--url", "evod.db", "--workers", 1)
+    wait_for(lambda: status(lab, "a")["seconds"] > 1.5)
+    daemon.kill()
+    daemon.wait()
+    before = status(lab, "a")
+    lab.resume("a", time=before["seconds"] + 0.1)
+    evod.run(**ISLANDS, name="a", workers=0)
+    after = status(lab, "a")
+    assert after["status"] == "done"
+    assert 0.1 <= after["seconds"] - before["seconds"] <= 1.1
+
+
+def test_start_never_unpauses_and_skips_what_conflicts(processes):
+    lab = submit("evod.db", "paused", trials=10)
+    lab.pause("paused")
+    submit("evod.db", "changed", trials=10)
+    entries = {"paused": "", "changed": "seed = 2", "new": ""}
+    Path("evod.toml").write_text(
+        "".join(f"[experiments.{k}]\ntask = 'xor'\ntrials = 20\n{v}\n" for k, v in entries.items())
+    )
+    daemon = processes.evod("start", "--workers", 1)
+    assert wait_for_status(lab, "new", "done")["trials"] == 20
+    assert wait_for_status(lab, "changed", "done")["trials"] == 10
+    assert [status(lab, "paused")[key] for key in ("status", "max_trials")] == ["paused", 20]
+    assert "Skipped: The experiment 'changed' differs" in daemon.log.read_text()
+
+
+def test_a_daemon_killed_in_a_migration_leaves_none_of_it(url, processes):
+    killed = processes.spawn(sys.executable, "-c", KILLED_IN_A_MIGRATION, "start", "--url", url)
+    assert killed.wait(90) == -9
+    with pytest.raises(evod.InputError, match="There is no run"):
+        evod.open(url)
+    evod.run(**ISLANDS, name="a", trials=30, url=url, workers=0)
+    assert_as_if_undisturbed(url, "a", ISLANDS)
+
+
+def test_32_clients_make_a_new_database_at_once(url):
+    """Each has connections and a lock file of its own, so threads contend as processes would."""
+    together = Barrier(32)
+
+    def client(number):
+        together.wait()
+        lab = submit(url, f"client{number}")
+        return [lab.daemon() for _ in range(3)]
+
+    Path("test.db.lock").touch()
+    with ThreadPoolExecutor(32) as clients:
+        assert list(clients.map(client, range(32))) == [[None] * 3] * 32
+    assert {row["name"] for row in evod.open(url).status()} == {f"client{n}" for n in range(32)}
+
+
+def test_a_job_that_fails_ends_the_daemon_with_an_error():
+    with submit("evod.db", "a").database.writing() as connection:
+        connection.exec_driver_sql(
+            "CREATE TRIGGER refuse BEFORE INSERT ON trials BEGIN SELECT RAISE(ABORT, 'no'); END"
+        )
+    failed = cli("start", "--url", "evod.db", "--workers", 1, code=1)
+    assert f"Error: Cannot use the database {Path.cwd()}/evod.db: no." in failed.stderr
+
+
+def test_a_daemon_whose_file_is_replaced_ends_with_an_error(processes):
+    lab = submit("evod.db", "a", **ISLANDS, trials=ENDLESS)
+    lab.backup("copy.db")
+    daemon = processes.evod("start", "--url", "evod.db", "--workers", 1)
+    wait_for_log(daemon, "Serving")
+    Path("copy.db").replace("evod.db")
+    assert daemon.wait(60) == 1
+    assert "was moved, replaced or deleted" in daemon.log.read_text()
+
+
+@pytest.mark.parametrize("days", [-1, 365 * 50])
+def test_jobs_go_on_when_the_clock_is_set(monkeypatch, days):
+    ticks = []
+
+    class Clock(datetime):
+        @classmethod
+        def now(cls, zone):
+            return datetime.now(zone) + timedelta(days if len(ticks) >= 2 else 0)
+
+    for module in "apscheduler.schedulers.base", "evod.daemon.jobs":
+        monkeypatch.setattr(f"{module}.datetime", Clock)
+
+    async def tick_five_times():
+        async def tick():
+            ticks.append(Clock.now(None))
+            if len(ticks) == 5:
+                jobs.finish()
+
+        jobs = Jobs()
+        jobs.every(0.05, tick)
+        await asyncio.wait_for(jobs.run(), 30)
+
+    asyncio.run(tick_five_times())
+    assert round((ticks[-1] - ticks[0]) / timedelta(1)) == days
