@@ -1,0 +1,162 @@
+"""Real `dask scheduler` and `dask worker` processes, with every address on loopback."""
+
+import socket
+import sys
+from contextlib import suppress
+from pathlib import Path
+from threading import Thread
+
+import pytest
+from service.faults import frozen
+from service.scene import (
+    ENDLESS,
+    ISLANDS,
+    assert_as_if_undisturbed,
+    disc,
+    pause_and_confirm,
+    status,
+    submit,
+    wait_for_log,
+    wait_for_progress,
+    wait_for_status,
+    wait_for_trainers,
+)
+from support import cli
+from support.postgres import free_port
+
+pytest.importorskip("distributed")
+
+URL = "evod.db"
+LOOPBACK = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
+
+
+def configure(port):
+    Path("evod.toml").write_text(f"trainers.dask = 'tcp://127.0.0.1:{port}'")
+
+
+class Cluster:
+    def __init__(self, processes):
+        self._processes, self.port = processes, free_port()
+        configure(self.port)
+        self.start_the_scheduler()
+
+    def _dask(self, *arguments, **options):
+        return self._processes.spawn(sys.executable, "-m", "dask", *arguments, *LOOPBACK, **options)
+
+    def start_the_scheduler(self):
+        self.scheduler = self._dask("scheduler", "--port", self.port)
+        wait_for_log(self.scheduler, "Scheduler at")
+
+    def add_a_worker(self, threads=1, **options):
+        own = "--no-nanny", "--nthreads", threads, "--local-directory", Path.cwd()
+        return self._dask("worker", f"tcp://127.0.0.1:{self.port}", *own, **options)
+
+
+@pytest.fixture
+def cluster(processes):
+    return Cluster(processes)
+
+
+def finish(lab, daemon):
+    wait_for_progress(lab, "a")
+    pause_and_confirm(lab, "a")
+    assert lab.stop()
+    assert daemon.wait(60) == 0
+    assert "Traceback" not in daemon.log.read_text()
+    assert_as_if_undisturbed(URL, "a", ISLANDS)
+
+
+def test_workers_join_leave_and_die_and_another_version_is_refused(cluster, processes):
+    lab = submit(URL, "a", **ISLANDS, trials=ENDLESS)
+    daemon = processes.evod("start")
+    Path("old").mkdir()
+    Path("old/evod.py").write_text("__version__ = '0.0.1'")
+    cluster.add_a_worker(cwd="old")
+    wait_for_log(daemon, "it has evod 0.0.1")
+    assert [status(lab, "a")[key] for key in ("trials", "seconds", "trainers")] == [0, 0, 0]
+
+    leaving = cluster.add_a_worker()
+    wait_for_progress(lab, "a")
+    dying = cluster.add_a_worker(threads=2)
+    wait_for_trainers(URL, 3)
+    leaving.terminate()
+    wait_for_trainers(URL, 2)
+    wait_for_progress(lab, "a")
+    dying.kill()
+    wait_for_trainers(URL, 0)
+    cluster.add_a_worker()
+    wait_for_trainers(URL, 1)
+    finish(lab, daemon)
+
+
+def test_a_frozen_worker_is_given_up_even_as_the_only_one(cluster, processes):
+    lab = submit(URL, "a", **ISLANDS, trials=ENDLESS)
+    daemon, worker = processes.evod("start"), cluster.add_a_worker()
+    wait_for_progress(lab, "a")
+    with frozen(worker):
+        wait_for_log(daemon, "is not answering")
+        wait_for_trainers(URL, 0)
+        cluster.add_a_worker()
+        wait_for_progress(lab, "a")
+    wait_for_trainers(URL, 2)
+    finish(lab, daemon)
+
+
+def test_the_scheduler_is_lost_and_started_again(cluster, processes):
+    lab = submit(URL, "a", **ISLANDS, trials=ENDLESS)
+    daemon = processes.evod("start")
+    cluster.add_a_worker()
+    wait_for_progress(lab, "a")
+    cluster.scheduler.kill()
+    wait_for_log(daemon, "Lost the Dask scheduler")
+    wait_for_trainers(URL, 0)
+    cluster.start_the_scheduler()
+    cluster.add_a_worker()  # Dask's workers end with their scheduler.
+    wait_for_trainers(URL, 1)
+    finish(lab, daemon)
+
+
+class Meter:
+    """A relay to `port`, which counts the bytes that go there."""
+
+    def __init__(self, port):
+        self.sent, self._target = [], ("127.0.0.1", port)
+        self.server = socket.create_server(("127.0.0.1", 0))
+        Thread(target=self._accept, daemon=True).start()
+
+    def _accept(self):
+        with suppress(OSError):
+            while True:
+                near, far = self.server.accept()[0], socket.create_connection(self._target)
+                for way in (near, far, self.sent), (far, near, []):
+                    Thread(target=self._relay, args=way, daemon=True).start()
+
+    @staticmethod
+    def _relay(source, destination, sizes):
+        with suppress(OSError), source:
+            while data := source.recv(2**16):
+                sizes.append(len(data))
+                destination.sendall(data)
+            destination.shutdown(socket.SHUT_WR)
+
+
+def test_a_table_is_sent_once(cluster, processes):
+    settings = disc(30_000) | {"search": {"window": 1}, "training": {"epochs": 1}}
+    lab = submit(URL, "table", **settings, trials=12)
+    (stored,) = lab.sql("SELECT length(content) AS size FROM datasets WHERE part = 'search'")
+    meter = Meter(cluster.port)
+    with meter.server:
+        configure(meter.server.getsockname()[1])
+        processes.evod("start")
+        cluster.add_a_worker(threads=2)
+        wait_for_status(lab, "table", "done")
+        assert lab.stop()
+    assert stored["size"] < sum(meter.sent) < 2 * stored["size"]
+    assert_as_if_undisturbed(URL, "table", settings)
+
+
+def test_a_scheduler_that_is_not_there_is_an_error():
+    configure(port := free_port())
+    assert (
+        f"Cannot reach the Dask scheduler at tcp://127.0.0.1:{port}" in cli("start", code=2).stderr
+    )
