@@ -6,7 +6,7 @@ import numpy as np
 
 import evod
 from benchmarks.papers import charts
-from benchmarks.papers.page import claims, is_lower, median, number, spread, table
+from benchmarks.papers.page import beats, claims, median, spread, table
 from benchmarks.papers.study import Row, Study, column
 from evod.report.style import MUTED, NEGATIVE, POSITIVE
 
@@ -71,13 +71,12 @@ def report(study: Study) -> dict[str, str]:
     }
     draw(results)
 
-    def beats(ours: str, theirs: str, test: str, share: float = 1.0) -> tuple[str, bool]:
-        a, b = (column(results[kind, share], test) for kind in (ours, theirs))
-        return f"{number(median(a))} against {number(median(b))}", is_lower(a, b)
+    def compare(ours: str, theirs: str, test: str, share: float = 1.0) -> tuple[str, bool]:
+        return beats(*(column(results[kind, share], test) for kind in (ours, theirs)))
 
     def winner(test: str) -> str:
         first, *others = sorted(KINDS, key=lambda kind: median(column(results[kind, 1.0], test)))
-        tied = [first, *(other for other in others if not beats(first, other, test)[1])]
+        tied = [first, *(other for other in others if not compare(first, other, test)[1])]
         return " = ".join(KINDS[kind][0] for kind in tied)
 
     figures = {"trials": "trials", "born": "connections at birth", "grown": "after growth"}
@@ -97,7 +96,7 @@ def report(study: Study) -> dict[str, str]:
         "Lamarckian is ahead of it at a quarter of the work": ("lamarckian", "baldwinian", 0.25),
     }
     verdicts = [
-        (claim, TESTS[test], *beats(ours, theirs, test, share))
+        (claim, TESTS[test], *compare(ours, theirs, test, share))
         for claim, (ours, theirs, share) in comparisons.items()
         for test in TESTS
     ]

@@ -4,12 +4,11 @@ from itertools import product
 from statistics import fmean
 
 from benchmarks.papers.innervator import XOR_SOLVED
-from benchmarks.papers.page import claims, count, is_lower, median, number, spread, table
+from benchmarks.papers.page import beats, claims, count, spread, table
 from benchmarks.papers.study import Study, column, grouped
 
-FULLY_CONNECTED = 12
 WINNERS = f"""
-    SELECT series, i.evaluations, i.mean AS seen, i.connections = {FULLY_CONNECTED} AS is_full,
+    SELECT series, i.evaluations, i.mean AS seen,
         avg(c.tsse) AS fresh, avg(c.tsse < {XOR_SOLVED}) AS solved
     FROM experiments e
     JOIN individuals i ON i.experiment_id = e.id AND i.id = e.leader
@@ -28,8 +27,7 @@ def report(study: Study) -> dict[str, str]:
         return (
             f"The default's winners are better, with `replicates = {replicates}`",
             "lower fresh TSSE",
-            f"{number(median(ours))} against {number(median(plain))}",
-            is_lower(ours, plain),
+            *beats(ours, plain),
         )
 
     head = ["GENITOR", "replicates", "winner's evaluations", "their TSSE", "fresh TSSE"]
@@ -39,11 +37,11 @@ def report(study: Study) -> dict[str, str]:
             replicates,
             *(spread(figures(kind, replicates, key)) for key in ("evaluations", "seen", "fresh")),
             f"{fmean(figures(kind, replicates, 'solved')):.1%}",
-            count(figures(kind, replicates, "is_full")),
+            count([share >= 0.98 for share in figures(kind, replicates, "solved")]),
         )
         for replicates, kind in product((1, 16), ("plain", "default"))
     ]
     return {
-        "noise": table([*head, "solved", "fully connected"], rows),
+        "noise": table([*head, "solved", "winners that solve 98%"], rows),
         "noise targets": claims(default_wins(1), default_wins(16), source="target"),
     }

@@ -62,3 +62,8 @@ def is_lower(ours: Sequence[float], theirs: Sequence[float]) -> bool:
     lead = np.less.outer(ours, theirs).sum() - np.greater.outer(ours, theirs).sum()
     m, n = len(ours), len(theirs)
     return bool(lead / 2 > 1.96 * math.sqrt(m * n * (m + n + 1) / 12))
+
+
+def beats(ours: Sequence[float], theirs: Sequence[float]) -> tuple[str, bool]:
+    """The two medians, and whether ours is significantly lower."""
+    return f"{number(median(ours))} against {number(median(theirs))}", is_lower(ours, theirs)

@@ -6,14 +6,14 @@ import numpy as np
 
 import evod
 from benchmarks.papers import charts
-from benchmarks.papers.page import claims, count, is_lower, median, number, spread, table
+from benchmarks.papers.page import beats, claims, count, median, number, spread, table
 from benchmarks.papers.study import Row, Study, grouped
 from evod.report.style import MUTED, NEGATIVE, POSITIVE
 
 COPIES = " AND ".join(f"substr(genotype, {(10 + n) * 21 + n + 1}, 1) = '1'" for n in range(10))
 """SQL: whether each input feeds its own output, in a matrix of 20 rows and 21 columns."""
 
-BUDGETS = (150, 200, 300, 400, 500, 650, 800, 1000, 1200)
+BUDGETS = (200, 300, 450, 600, 800, 1000, 1200)
 SEARCHES = {
     "genitor": ("GENITOR, `rows` (the default)", POSITIVE, "-"),
     "genitor-row": ("GENITOR, `row`", POSITIVE, "--"),
@@ -55,29 +55,35 @@ def report(study: Study) -> dict[str, str]:
         for name, (label, *_) in SEARCHES.items()
     ]
 
-    def against(ours: str, theirs: str) -> str:
-        return f"{number(median(trials[ours]))} against {number(median(trials[theirs]))}"
-
     def within(share: float, ours: str, theirs: str) -> tuple[str, bool]:
         ratio = median(trials[ours]) / median(trials[theirs])
         return f"{ratio:.2f}", ratio <= share
 
-    def faster(ours: str, theirs: str) -> tuple[str, bool]:
-        return against(ours, theirs), is_lower(trials[ours], trials[theirs])
-
-    default = median(trials["genitor"])
+    default, ga = median(trials["genitor"]), trials["generational"]
     return {
         "race": table(["search", "trials", f"found within {BUDGETS[-1]:,}"], rows),
         "race claims": claims(
-            ("The GA beats random search", "300 against 1,000", *faster("generational", "random")),
-            ("Crossover by row helps it", "inferred", *faster("generational", "mutation")),
+            (
+                "The GA needs fewer trials than random search",
+                "300 against 1,000",
+                *beats(ga, trials["random"]),
+            ),
+            ("Crossover by row helps it", "inferred", *beats(ga, trials["mutation"])),
         ),
         "race targets": claims(
             ("GENITOR's median trials", "at most 260", number(default), default <= 260),
             ("As a share of the paper's GA's", "1/2", *within(1 / 2, "genitor", "generational")),
             ("As a share of random search's", "1/3", *within(1 / 3, "genitor", "random")),
-            ("The GA's, both by `row`", "1/2", *within(1 / 2, "genitor-row", "generational")),
-            ("The GA's, both by `rows`", "1/2", *within(1 / 2, "genitor", "generational-rows")),
+            (
+                "As a share of the GA's, both by `row`",
+                "1/2",
+                *within(1 / 2, "genitor-row", "generational"),
+            ),
+            (
+                "As a share of the GA's, both by `rows`",
+                "1/2",
+                *within(1 / 2, "genitor", "generational-rows"),
+            ),
             source="target",
         ),
     }
