@@ -131,7 +131,7 @@ def _is_header(top: list[str], below: list[list[str]]) -> bool:
         if cell.lower() not in spelling.NO_VALUE and 2 * sum(map(_is_value, values)) > len(values):
             votes.append(not _is_value(cell))
     if not votes:
-        return not recurs and not all(map(_is_value, top))
+        return not recurs and not any(map(_is_value, top))
     # Some names are numbers, such as years. Then the others must be words that do not recur.
     return 2 * sum(votes) >= len(votes) or (any(votes) and not recurs and len(set(top)) == len(top))
 

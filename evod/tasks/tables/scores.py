@@ -82,7 +82,7 @@ def _losses(metric: Metric, outputs: Floats, targets: Floats) -> Doubles:
         # Targets are standardised, so 1 stands in where these rows have no spread of their own.
         return np.asarray(errors * errors / (float(targets.var(dtype=np.float64)) or 1.0))
     truth = classes(targets)
-    wrong = (classes(outputs) != truth).astype(np.float64)
+    wrong: Doubles = (classes(outputs) != truth).astype(np.float64)
     if metric == "balanced accuracy":
         counts = np.bincount(truth)
         wrong *= len(truth) / np.count_nonzero(counts) / counts[truth]
