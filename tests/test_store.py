@@ -16,23 +16,17 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 from support import ROOT, cli
 from support.history import history
+from support.runs import begin, load, save
 
 import evod
 from evod.api.locating import find_url
-from evod.api.planning import Plan
-from evod.api.running import submit
 from evod.daemon.pool import Answer
-from evod.daemon.run import Run
 from evod.encodings import encoding_for
-from evod.store import datasets, experiments, schema
-from evod.store.committing import commit
+from evod.store import experiments, schema
 from evod.store.database import Database
-from evod.store.ledger import Ledger
 from evod.store.packing import pack, unpack
-from evod.tasks.papers import paper_task
 from evod.training import training_for
 from evod.values.defaults import merge
-from evod.values.settings import Settings
 
 QUICK = {"trials": 40, "search": {"population": 6, "window": 4}, "training": {"epochs": 2}}
 GROWING = {"task": "what-where", "growth": {"epochs": 1, "steps": 2}}
@@ -60,22 +54,9 @@ METHODS = {
 }
 
 
-def load(database, name):
-    with database.reading() as connection:
-        record = experiments.lookup(connection, name)
-        settings = Settings.model_validate_json(record.settings)
-        task = paper_task(settings.task) if settings.task else datasets.task(connection, record.id)
-        return Run(record, settings, task, Ledger(connection, record))
-
-
 def drive(url, name, written, *, reloading):
     """Without reloading, in order and with one commit. Else out of order, and afresh each time."""
-    plan = Plan(find_url(url))
-    plan.add(name, written, Path())
-    database = submit(plan).database
-    with database.writing() as connection:
-        experiments.set_status(connection, experiments.lookup(connection, name).id, "running")
-    run, step = load(database, name), 0
+    (database, run), step = begin(url, name, written), 0
     training = training_for(encoding_for(run.job.settings, run.job.task))
     while not run.is_over:
         trials = (
@@ -84,8 +65,7 @@ def drive(url, name, written, *, reloading):
         run.receive(trials, Answer(training.train(trials)))
         step += 1
         if run.is_over or (reloading and run.is_searching):
-            with database.writing() as connection:
-                assert not commit(connection, [run.balanced_ledger()])
+            save(database, run)
             run = run if run.is_over else load(database, name)
     return run
 
@@ -119,7 +99,7 @@ def test_diverged_trainings_are_null(url):
         "SELECT count(*) AS stored, count(tsse) AS finite FROM evaluations"
     )
     assert counted == [{"stored": 80, "finite": 0}]
-    assert "of which 128 diverged" in cli("best", "copy", "--url", url).stdout
+    assert "All of its trainings diverged" in cli("best", "copy", "--url", url).stdout
 
 
 def test_only_the_living_keep_weights(url):

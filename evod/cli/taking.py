@@ -36,7 +36,16 @@ def predict(
         model = evod.load_model(name)
     else:
         model = evod.open(url, config=config)[name].model(individual)
-    write_csv(model.predictions(data), sys.stdout.buffer)
+    predictions = model.predictions(data)
+    if as_json:
+        from evod.cli import answers
+        from evod.store.questions import Answer
+
+        columns = predictions.columns()
+        rows = zip(*(values.tolist() for values in columns.values()), strict=True)
+        answers.as_json(Answer(list(columns), rows))
+    else:
+        write_csv(predictions, sys.stdout.buffer)
 
 
 @click.command()

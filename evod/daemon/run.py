@@ -1,4 +1,4 @@
-"""One experiment while the daemon serves it. Nothing here reads a clock or does I/O.
+"""One experiment while the daemon serves it. Once loaded, it reads no clock and does no I/O.
 
 Trainers finish in any order, and results are absorbed in the order of their trials. So the history
 does not depend on the trainers, and networks that are quick to train get no head start.
@@ -7,11 +7,15 @@ does not depend on the trainers, and networks that are quick to train get no hea
 from collections import Counter, deque
 from itertools import count
 
+from sqlalchemy import Connection
+
 from evod.daemon.pool import Answer, Job
 from evod.encodings import encoding_for
 from evod.search import search_for
+from evod.store import datasets
 from evod.store.experiments import Record
 from evod.store.ledger import Ledger
+from evod.tasks.papers import paper_task
 from evod.values.settings import Settings
 from evod.values.task import Task
 from evod.values.trial import Place, Result, Trial, derive_seed
@@ -41,6 +45,12 @@ class Run:
             self._ready += [t for t in ledger.state.waiting if t.number not in ledger.arrived]
             self._absorb()
         self._is_timed = self.is_searching
+
+    @classmethod
+    def load(cls, connection: Connection, record: Record) -> "Run":
+        settings = Settings.model_validate_json(record.settings)
+        task = paper_task(settings.task) if settings.task else datasets.task(connection, record.id)
+        return cls(record, settings, task, Ledger(connection, record))
 
     @property
     def window(self) -> int:

@@ -9,12 +9,9 @@ from evod.daemon.dispatch import Dispatcher
 from evod.daemon.jobs import Jobs
 from evod.daemon.pool import Pool
 from evod.daemon.run import Run
-from evod.store import datasets, experiments, lock
+from evod.store import experiments, lock
 from evod.store.committing import commit
 from evod.store.database import Database, Unavailable
-from evod.store.ledger import Ledger
-from evod.tasks.papers import paper_task
-from evod.values.settings import Settings
 
 log = logging.getLogger(__name__)
 
@@ -122,11 +119,7 @@ class Shift:
                 record = experiments.lookup(connection, name)
                 if not record or record.id != id_ or record.status not in ("running", "paused"):
                     return
-                settings = Settings.model_validate_json(record.settings)
-                task = (
-                    paper_task(settings.task) if settings.task else datasets.task(connection, id_)
-                )
-                run = Run(record, settings, task, Ledger(connection, record))
+                run = Run.load(connection, record)
         except Unavailable:
             raise
         except Exception as error:  # One damaged experiment must not take the others down.

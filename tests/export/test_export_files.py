@@ -137,5 +137,5 @@ for name in ("model.json", "model.onnx"):
     before = path.read_bytes()
     printed = subprocess.check_output([sys.executable, "-Bc", script], cwd=path.parent, text=True)
     assert "Cannot write model.json: File too large" in printed
-    assert "pip install 'evod[onnx]'" in printed
+    assert "`onnx` extra" in printed
     assert (list(path.parent.iterdir()), path.read_bytes()) == ([path], before)
