@@ -13,8 +13,9 @@ from evod.api.experiment import Experiment
 from evod.api.lab import Lab
 from evod.api.locating import Location, find_url
 from evod.api.planning import Plan, default_name, plan_config
+from evod.daemon.outage import Outage
 from evod.daemon.pool import Pool
-from evod.daemon.service import Outage, pool_for, serve
+from evod.daemon.service import pool_for, serve
 from evod.store import experiments, lock
 from evod.store.database import Database, Unavailable
 from evod.store.intake import take_in
@@ -107,6 +108,7 @@ def execute(plan: Plan, watch: Watch = lambda _: None, *, in_process: bool = Fal
                 _offer_again(lab.database, names)
                 followed = daemon["host"], daemon["pid"]
                 log.info("A daemon is running already. It has the work; following it.")
+            outage.end()
             watch(lab)
             clock.sleep(0.2)
         except lock.Taken:

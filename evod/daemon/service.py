@@ -6,8 +6,6 @@ again, just as after a crash.
 
 import asyncio
 import logging
-import math
-import time
 from collections.abc import Callable, Collection
 from concurrent.futures import Future, wait
 from contextlib import AsyncExitStack, ExitStack
@@ -16,6 +14,7 @@ from threading import Thread
 from sqlalchemy import URL
 
 from evod.daemon.local_pool import LocalPool
+from evod.daemon.outage import Outage
 from evod.daemon.pool import Pool
 from evod.daemon.shift import Shift
 from evod.store import lock
@@ -79,10 +78,11 @@ async def _live(
                 if not database.is_connected:
                     held.close()
                     held.enter_context(lock.locked(database))
+                    outage.end()
                 if not has_started:
                     on_start(database)
                     has_started = True
-                await (shift := Shift(database, pool, until, taken_up)).serve()
+                await (shift := Shift(database, pool, until, taken_up, outage)).serve()
                 return shift.was_stopped
             except (Unavailable, lock.Taken) as error:
                 # A service stands by: the holder may be a run, or its own last connection.
@@ -91,24 +91,6 @@ async def _live(
                 if not database.give_up.is_set():
                     await asyncio.to_thread(database.give_up.wait, outage.report(error))
     return True
-
-
-class Outage:
-    """Failures in a row: each kind is logged once, and the waits between them grow."""
-
-    def __init__(self) -> None:
-        self._said, self._wait, self._retried = "", 0.0, -math.inf
-
-    def report(self, error: Exception) -> float:
-        """The seconds to wait before trying again."""
-        if time.monotonic() - self._retried > 15:  # It worked for a while, so this is news.
-            self._said, self._wait = "", 0.0
-        if self._said != str(error):
-            self._said = str(error)
-            log.error("%s Nothing is lost: evod will go on when it can.", error)
-        self._wait = min(self._wait + 0.1, 5.0)
-        self._retried = time.monotonic() + self._wait
-        return self._wait
 
 
 def pool_for(trainers: TrainerSettings) -> Pool:

@@ -7,6 +7,7 @@ from collections.abc import Collection
 
 from evod.daemon.dispatch import Dispatcher
 from evod.daemon.jobs import Jobs
+from evod.daemon.outage import Outage
 from evod.daemon.pool import Pool
 from evod.daemon.run import Run
 from evod.store import experiments, lock
@@ -26,10 +27,15 @@ class Shift:
     """
 
     def __init__(
-        self, database: Database, pool: Pool, until: Collection[str] | None, taken_up: set[str]
+        self,
+        database: Database,
+        pool: Pool,
+        until: Collection[str] | None,
+        taken_up: set[str],
+        outage: Outage,
     ) -> None:
         self._database, self._pool, self._until, self._taken_up = database, pool, until, taken_up
-        self._jobs, self._dispatcher = Jobs(), Dispatcher(pool)
+        self._jobs, self._dispatcher, self._outage = Jobs(), Dispatcher(pool), outage
         self._runs: dict[int, Run] = {}
         self._is_replacing = self._said_idle = False
         self._clock = self._last_beat = time.monotonic()
@@ -70,11 +76,14 @@ class Shift:
 
     def _commit(self) -> None:
         sound = [run.balanced_ledger() for run in self._runs.values() if not run.is_damaged]
+        has_results = any(ledger.changes for ledger in sound)
         with self._database.writing() as connection:
             steered = commit(connection, sound)
             for id_, run in self._runs.items():
                 if run.is_damaged:
                     experiments.set_status(connection, id_, "failed", run.ledger.reason)
+        if has_results:  # A full disk may still take a smaller commit.
+            self._outage.end()
         ended = [(id_, run) for id_, run in self._runs.items() if run.is_over or id_ in steered]
         for id_, run in ended:
             self._dispatcher.remove(self._runs.pop(id_))
@@ -123,7 +132,7 @@ class Shift:
         except Unavailable:
             raise
         except Exception as error:  # One damaged experiment must not take the others down.
-            reason = f"it cannot be loaded ({' '.join(repr(error).split())})"
+            reason = f"it cannot be loaded: {error!r}".partition("\n")[0]
             log.error("%s: failed: %s.", name, reason)
             with self._database.writing() as connection:
                 experiments.set_status(connection, id_, "failed", reason)
@@ -131,7 +140,7 @@ class Shift:
         self._runs[id_] = run
         self._dispatcher.add(run)
         self._said_idle = False
-        if run.is_searching:
+        if run.is_searching and not self._outage.is_on:
             trials = record.progress.trials
             log.info("%s: %s.", name, f"resumed at trial {trials}" if trials else "started")
 
@@ -149,7 +158,7 @@ class Shift:
         if 0 < self._dispatcher.window < trainers and not self._said_idle:
             self._said_idle = True
             log.warning(
-                "The window allows %d trials at a time, which leaves %d of %d trainers idle. "
+                "A window of %d leaves %d of %d trainers idle. "
                 "More islands (search.islands) or more seeds would use them.",
                 *(self._dispatcher.window, trainers - self._dispatcher.window, trainers),
             )
