@@ -56,7 +56,7 @@ def test_the_holdout_is_stratified_and_keeps_copies_together():
     table = prepared({name: values[rows] for name, values in data.items()})
     task, sealed = table.task, table.sealed
     assert len(sealed.inputs) == pytest.approx(200, abs=10)
-    assert sealed.targets.mean() == pytest.approx(task.targets.mean(), abs=0.02)
+    assert sealed.targets.mean() == pytest.approx(task.targets.mean(), abs=6 / 200)  # A group.
     assert not set(sealed.inputs[:, 0]) & set(task.inputs[:, 0])
     assert len(set(zip(task.inputs[:, 0], task.folds, strict=True))) == len(set(task.inputs[:, 0]))
 
@@ -101,7 +101,7 @@ def test_with_no_holdout_there_is_no_test_score():
 
 def test_scores_and_the_linear_model_agree_with_scikit_learn():
     data, rng = columns(3000)
-    data["y"] = np.argmax([data["a"], data["b"], data["c"]] + rng.normal(size=(3, 3000)), axis=0)
+    data["y"] = rng.normal([data["a"], data["b"], data["c"]]).argmax(axis=0)
     table = prepared(data)
     task, sealed = table.task, table.sealed
     theirs = (

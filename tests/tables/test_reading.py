@@ -145,7 +145,12 @@ def test_a_path_is_no_pattern_and_a_name_is_no_sql():
         (text(changed(3, lambda _: f"0{rng.randint(1, 9)}/11/2024")), "day or its month first"),
         (text([HEADER, *ROWS[:5], ROWS[5][:3], *ROWS[6:]]), "row 7: .* fewer cells"),
         (text([HEADER, *ROWS[:5], [*ROWS[5], "7"], *ROWS[6:]]), "row 7: .* more cells"),
-        (text([HEADER, *ROWS, ["Total", "411", "", "", "", ""]]), "row 82.*totals"),
+        (text([HEADER, *ROWS, ["", "", "Total", "", "", "low"]]), "last row.*holds totals"),
+        ("a;b;grade\n" + "1,5;3.650;x\n2.5;4.100;y\n" * 9, "'2.5' is not a number"),
+        (
+            "a;b;c;grade\n" + "1,5;3.650;0.5;x\n2,5;4.100;1.5;y\n" * 9,
+            "'3.650' could have a decimal",
+        ),
         (text([["size", *HEADER[1:]], *ROWS]), "columns 1 and 2 are both named 'size'"),
         (text().encode("cp1252"), "not UTF-8"),
         (text().encode("utf-16-le"), "not UTF-8"),

@@ -128,15 +128,14 @@ class Column:
     def _spelt_numbers(self) -> Doubles:
         sample = list(self._sample.values())
         unit = "%" if 2 * sum(value.endswith("%") for value in sample) > len(sample) else ""
-        mark = spelling.decimal_mark(value.removesuffix(unit) for value in sample)
-        mark = mark or self.table.decimal_mark
+        marks = spelling.decimal_marks(value.removesuffix(unit) for value in sample)[:1]
+        marks = marks or self.table.decimal_marks
+        mark = marks[:1] or "."
 
         def number(text: str) -> float | None:
             if not text.endswith(unit):
                 return None
-            return spelling.number(
-                text.removesuffix(unit).strip() + ("e-2" if unit else ""), mark or "."
-            )
+            return spelling.number(text.removesuffix(unit).strip() + ("e-2" if unit else ""), mark)
 
         numbers = self._convert(number)
         self._refuse(
@@ -144,10 +143,10 @@ class Column:
             "is not a number" + (" like the others" if unit or mark == "," else ""),
             "Correct or empty the cell, delete the row if it holds units or totals",
         )
-        if mark is None:
+        if len(marks) != 1:  # With no sign of decimal commas, a point is taken at its word.
             self._refuse(
-                self._convert(lambda text: "," in text) > 0,
-                "could have a decimal comma or a thousands separator",
+                self._convert(lambda text: any(sign in text for sign in marks or ",")) > 0,
+                "could have a decimal mark or a thousands separator",
                 "Save the numbers without thousands separators and with decimal points",
             )
         return numbers

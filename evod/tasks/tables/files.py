@@ -3,6 +3,7 @@
 import csv
 import glob
 import gzip
+import re
 import zlib
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -21,6 +22,7 @@ from evod.values.errors import InputError
 
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 300, 2**18
 _LONGEST_LINE = 2_000_000
+_TOTAL = re.compile(r'[",;|\s]*((grand )?totals?|sum|average):?"?[,;|\t]', re.IGNORECASE)
 _NUMERIC = "INT", "FLOAT", "DOUBLE", "DECIMAL"
 _MISSING = ", ".join(f"'{text}'" for text in sorted(spelling.MISSING))
 
@@ -94,7 +96,7 @@ class Delimited(RawTable):
             raise InputError(f"{path} is empty. Check how it was made.")
         self._layout, self.has_header = layout, layout.header is not None
         super().__init__(str(path), layout.header or [""] * layout.width)
-        self.decimal_mark = spelling.decimal_mark(c for row in layout.sample[:TOP] for c in row)
+        self.decimal_marks = spelling.decimal_marks(c for row in layout.sample[:TOP] for c in row)
         if layout.skipped:
             self.notes += (f"The table starts in row {layout.skipped + 1}.",)
         if not self.has_header:
@@ -141,13 +143,19 @@ class Delimited(RawTable):
         with self._opened() as file, destination.open("w", encoding="utf-8", newline="") as copy:
             for _ in range(self._layout.data_start):
                 file.readline()
-            size = 0
+            size, tail = 0, ""
             while block := file.read(2**20):
+                tail = tail[-(2**16) :] + block
                 if (size := size + copy.write(block)) > limits.CHARACTERS:
                     raise InputError(
                         f"{self.origin} has more than {limits.CHARACTERS:,} characters, the limit. "
                         "Use a part of its rows."
                     )
+        last = tail.rstrip(f"{self._layout.separator} \n").rpartition("\n")[2]
+        if (total := _TOTAL.match(last)) and tail.count(total[0]) == 1:
+            raise InputError(
+                f"{self.origin}: the last row, {last[:60]!r}, holds totals, not data. Delete it."
+            )
         return size > 0
 
     def _source(self) -> str:
@@ -166,9 +174,8 @@ class Delimited(RawTable):
     def _number(self, column: int) -> str:
         """Plain numbers, at DuckDB's speed. Any other cell is infinite, to be read again."""
         cell = f"c{column}"
-        plain = (
-            f"replace(replace({cell}, '.', 'x'), ',', '.')" if self.decimal_mark == "," else cell
-        )
+        plain = f"replace({cell}, '.', 'x')" if "," in self.decimal_marks else cell
+        plain = f"replace({plain}, ',', '.')" if self.decimal_marks == "," else plain
         is_missing = f"lower(trim(coalesce({cell}, ''))) IN ({_MISSING})"
         other = f"CASE WHEN {is_missing} THEN 'nan' ELSE 'inf' END::DOUBLE"
         return f"coalesce(TRY_CAST({plain} AS DOUBLE), {other})"

@@ -36,8 +36,8 @@ class RawTable(ABC):
     """A table whose columns are named, and are loaded on demand. They are numbered from 0."""
 
     has_header = True
-    decimal_mark: str | None = None
-    """What the table as a whole shows, for a column that leaves it open."""
+    decimal_marks = ""
+    """Those that the table as a whole shows, for a column that leaves it open."""
     notes: tuple[str, ...] = ()
     """What the user should know about how it was read."""
 

@@ -4,6 +4,7 @@ import math
 import re
 import string
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable
 from datetime import UTC, datetime
 
@@ -65,14 +66,15 @@ def is_number(text: str) -> bool:
     return any(number(text.removesuffix("%"), mark) is not None for mark in ".,")
 
 
-def decimal_mark(cells: Iterable[str]) -> str | None:
-    """The mark that most cells need. 1,234 and 12 can be read with either, and have no say."""
-    lead = sum(
-        (number(cell, ".") is not None) - (number(cell, ",") is not None)
+def decimal_marks(cells: Iterable[str]) -> str:
+    """The marks that cells need, the commoner first. 1,234 and 12 can be read with either."""
+    needed = Counter(
+        "," if number(cell, ".") is None else "."
         for cell in cells
-        if "." in cell or "," in cell
+        if ("." in cell or "," in cell)
+        and (number(cell, ".") is None) != (number(cell, ",") is None)
     )
-    return None if lead == 0 else "." if lead > 0 else ","
+    return "".join(mark for mark, _ in needed.most_common())
 
 
 def days(text: str, day_first: bool) -> float | None:
