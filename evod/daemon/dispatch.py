@@ -53,7 +53,6 @@ class Dispatcher:
     def exchange(self) -> bool:
         """Hand the answers to their runs, and more trials to the trainers. True if a run ended."""
         ended = False
-        self._feed()
         while self._pool.answers:
             batch, answer = self._pool.answers.popleft()
             self._worked += answer.seconds
@@ -65,7 +64,7 @@ class Dispatcher:
                     account.cost = cost if account.cost == math.inf else (account.cost + cost) / 2
                 account.run.receive(batch.trials, answer)
                 ended |= account.run.is_over
-                self._feed()
+        self._feed()
         return ended
 
     def _feed(self) -> None:
