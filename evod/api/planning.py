@@ -49,14 +49,16 @@ class Plan:
     def add(self, name: str, written: Layer, folder: Path, columns: Columns | None = None) -> None:
         """One experiment, or its repeats. `columns` stand in for a `data` file."""
         entry = check(Entry, written)
+        if not (0 < len(name) <= 200 and name.isprintable()):
+            raise InputError(f"A name has 1 to 200 printable characters, unlike {name[:200]!r}.")
         if (entry.task is None) == (entry.data is None and columns is None):
             raise InputError("Give either `task`, or `data` with `target`.")
         history = {key: value for key, value in written.items() if key in Settings.model_fields}
         for repeat in range(entry.seeds or 1):
             settings = resolve(history | {"seed": entry.seed + repeat})
             full_name = f"{name}-{repeat + 1}" if entry.seeds else name
-            if not (0 < len(name) <= 200 and name.isprintable()) or full_name in self.names:
-                raise InputError(f"The name {full_name!r} is empty, too long, odd, or used twice.")
+            if full_name in self.names:
+                raise InputError(f"The name {full_name!r} is used twice. Rename one.")
             source = columns if entry.data is None else folder / Path(entry.data).expanduser()
             table = None if source is None else self._table(full_name, source, settings)
             if task := paper_task(entry.task) if entry.task else table and table.task:

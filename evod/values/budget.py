@@ -48,6 +48,7 @@ def parse_duration(text: str) -> float:
         float(number) * _SECONDS.get(unit.removesuffix("s") if len(unit) > 2 else unit, math.nan)
         for number, unit in _PART.findall(text)
     ]
-    if _PART.sub("", text) or not 0 < sum(units) < math.inf:
+    is_vague = len(units) > 1 and not all(unit for _, unit in _PART.findall(text))
+    if _PART.sub("", text) or is_vague or not 0 < sum(units) < math.inf:
         raise ValueError("should be a duration such as '30s', '5m' or '1h30m'")
     return sum(units)
