@@ -125,17 +125,19 @@ class Scene:
         for name in self.experiments:
             self.lab.resume(name)
 
-    def finish(self):
-        """Stop, and check that the faults have left no trace. Gives the number of trials."""
+    def check(self):
+        """Pause, and see that the faults so far have left no trace."""
         self.pause()
-        self.trainers()
-        assert self.lab.stop()
-        assert self.daemon.wait(60) == 0
-        wait_for(lambda: not any(map(is_alive, self._trainers)))
         for daemon in self._daemons:
             log = daemon.log.read_text()
             assert "Traceback" not in log, log
             assert PASSWORD not in log
         for name, settings in self.experiments.items():
             assert_as_if_undisturbed(self.url, name, settings)
-        return sum(row["trials"] for row in self.lab.status())
+
+    def stop(self):
+        """And see that no trainer of any of the daemons is left."""
+        self.trainers()
+        assert self.lab.stop()
+        assert self.daemon.wait(60) == 0
+        wait_for(lambda: not any(map(is_alive, self._trainers)))

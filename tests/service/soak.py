@@ -38,7 +38,9 @@ def soak(kind, count, seed):
                 print(f"{kind}: {fault.__name__} for a minute", flush=True)
                 fault(scene, seconds=60)
                 scene.wait_for_progress()
-        trials = scene.finish()
+        scene.check()
+        scene.stop()
+        trials = sum(row["trials"] for row in scene.lab.status())
     print(
         f"{kind}: {count} faults of {len(thrown)} kinds in {trials:,} trials, and the history is "
         f"that of an undisturbed run ({time.monotonic() - started:.0f} s)."

@@ -66,7 +66,7 @@ def finish(lab, daemon):
     assert_as_if_undisturbed(URL, "a", ISLANDS)
 
 
-def test_workers_join_leave_and_die_and_another_version_is_refused(cluster, processes):
+def test_workers_join_and_leave_and_another_version_is_refused(cluster, processes):
     lab = submit(URL, "a", **ISLANDS, trials=ENDLESS)
     daemon = processes.evod("start")
     Path("old").mkdir()
@@ -77,28 +77,25 @@ def test_workers_join_leave_and_die_and_another_version_is_refused(cluster, proc
 
     leaving = cluster.add_a_worker()
     wait_for_progress(lab, "a")
-    dying = cluster.add_a_worker(threads=2)
+    cluster.add_a_worker(threads=2)
     wait_for_trainers(URL, 3)
     leaving.terminate()
     wait_for_trainers(URL, 2)
-    wait_for_progress(lab, "a")
-    dying.kill()
-    wait_for_trainers(URL, 0)
-    cluster.add_a_worker()
-    wait_for_trainers(URL, 1)
     finish(lab, daemon)
 
 
-def test_a_frozen_worker_is_given_up_even_as_the_only_one(cluster, processes):
+def test_the_only_worker_freezes_and_its_stand_in_dies(cluster, processes):
     lab = submit(URL, "a", **ISLANDS, trials=ENDLESS)
     daemon, worker = processes.evod("start"), cluster.add_a_worker()
     wait_for_progress(lab, "a")
     with frozen(worker):
         wait_for_log(daemon, "is not answering")
         wait_for_trainers(URL, 0)
-        cluster.add_a_worker()
+        stand_in = cluster.add_a_worker()
         wait_for_progress(lab, "a")
     wait_for_trainers(URL, 2)
+    stand_in.kill()
+    wait_for_trainers(URL, 1)
     finish(lab, daemon)
 
 

@@ -1,35 +1,62 @@
 """Each fault ends in the history of an undisturbed run."""
 
 import signal
+from contextlib import chdir
 
 import pytest
 from service import faults
 from service.scene import Scene, wait_for_log
-from support import wait_for
+from support import Processes, wait_for
 
 from evod.store import lock
 
-CASES = [
-    *(("sqlite", fault) for fault in faults.OF_TRAINERS + faults.OF_THE_DAEMON),
-    *((kind, fault) for kind in ("sqlite", "postgres") for fault in faults.OF_ANY_DATABASE),
-    *(("postgres", fault) for fault in faults.OF_POSTGRES),
-]
+ON_ANY = faults.OF_ANY_DATABASE
+
+
+def paused_scene(folder, url, cluster):
+    """The tests of a database share it, which spares each the start of a daemon."""
+    with Processes() as processes:
+        with chdir(folder):
+            scene = Scene(processes, url, cluster, seed=5, workers=1)
+        scene.folder = folder
+        scene.pause()
+        yield scene
+        scene.stop()
+
+
+@pytest.fixture(scope="module")
+def on_sqlite(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("faults")
+    yield from paused_scene(folder, folder / "evod.db", None)
+
+
+@pytest.fixture(scope="module")
+def on_postgres(tmp_path_factory, postgres):
+    yield from paused_scene(tmp_path_factory.mktemp("faults"), postgres.new_database(), postgres)
 
 
 @pytest.fixture
-def scene(request, url, processes):
-    cluster = request.getfixturevalue("postgres") if url.startswith("postgres") else None
-    return Scene(processes, url, cluster, seed=5, workers=1)
+def scene(request, monkeypatch):
+    scene = request.getfixturevalue(f"on_{request.param}")
+    monkeypatch.chdir(scene.folder)
+    scene.resume()
+    scene.wait_for_progress()
+    return scene
 
 
-@pytest.mark.parametrize(("url", "fault"), CASES, indirect=["url"])
+@pytest.mark.parametrize(
+    ("scene", "fault"),
+    [("sqlite", fault) for fault in faults.OF_TRAINERS + faults.OF_THE_DAEMON + ON_ANY]
+    + [("postgres", fault) for fault in ON_ANY + faults.OF_POSTGRES],
+    indirect=["scene"],
+)
 def test_a_fault_leaves_no_trace(scene, fault):
     fault(scene)
     scene.wait_for_progress()
-    scene.finish()
+    scene.check()
 
 
-@pytest.mark.parametrize("url", ["postgres"], indirect=True)
+@pytest.mark.parametrize("scene", ["postgres"], indirect=True)
 def test_a_daemon_that_lost_the_lock_writes_nothing_until_it_has_it_again(scene):
     def everything():
         return [scene.lab.sql(f"SELECT * FROM {table}") for table in ("experiments", "daemon")]
@@ -38,9 +65,10 @@ def test_a_daemon_that_lost_the_lock_writes_nothing_until_it_has_it_again(scene)
         faults.drop_the_connection(scene)
         with lock.locked(scene.lab.database):
             before = everything()
+            refusals = scene.logged("A daemon is already running")
             scene.daemon.send_signal(signal.SIGCONT)
-            wait_for_log(scene.daemon, "A daemon is already running")
+            wait_for_log(scene.daemon, "A daemon is already running", refusals + 1)
             assert everything() == before
     wait_for(lambda: (daemon := scene.lab.daemon()) and daemon["pid"] == scene.daemon.pid)
     scene.wait_for_progress()
-    scene.finish()
+    scene.check()

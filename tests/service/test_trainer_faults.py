@@ -45,7 +45,7 @@ def test_a_trainer_killed_half_way_through_sending_is_replaced(processes):
     with frozen(trainer):
         lab = submit(URL, "wide", **settings, trials=1)
         wait_for(lambda: status(lab, "wide")["seconds"])
-        with frozen(daemon):
+        with frozen(daemon):  # It reads nothing, so the answer fills the socket.
             trainer.resume()
             wait_for_training([trainer])
             wait_for(lambda: cpu(trainer) == (time.sleep(0.3) or cpu(trainer)))
