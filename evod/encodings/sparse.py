@@ -20,21 +20,24 @@ HIDDEN_ACTIVATIONS: tuple[Activation, ...] = ("tanh", "relu", "logistic", "linea
 
 FOUNDERS: tuple[tuple[Activation, tuple[int, ...]], ...] = (
     ("tanh", ()),
-    ("tanh", (4,)),
-    ("tanh", (12,)),
+    ("tanh", (6,)),
     ("relu", (12, 8)),
-    ("tanh", (16, 12)),
-    ("tanh", (32,)),
+    ("relu", (32,)),
+    ("relu", (64,)),
+    ("tanh", (24, 16)),
+    ("tanh", (24,)),
     ("relu", (32, 24)),
-    ("tanh", (32, 24)),
 )
-"""The activation and the hidden layers of each founder. The quickest to train come first."""
+"""The activation and the hidden layers of each founder. The first give a model quickly."""
 
-MOST_SOURCES = 64
-"""Of a founder's unit. Links to the other inputs of a wide table are grown as they are wanted."""
+LAYER_CONNECTIONS = 4096
+"""About the most in a founder's layer. On a wide table, other links grow as they are wanted."""
 
-OPERATORS = {"prune": 4, "drop": 2, "rewire": 3, "link": 2, "unit": 1}
+OPERATORS = {"prune": 3, "rewire": 4, "drop": 2, "link": 2, "unit": 1}
 """Each mutation's share of the children."""
+
+MOST_CUT, MOST_LINKED, MOST_DROPPED = 0.7, 0.1, 0.4
+"""In one mutation, as shares of the parent's connections or, for dropping, of its hidden units."""
 
 
 class Sparse(Encoding):
@@ -86,7 +89,7 @@ class Sparse(Encoding):
             *((size, activation) for size in layers),
             (self._outputs, self.task.output_activation),
         ):
-            count = min(max(round(density * len(below)), 1), len(below), MOST_SOURCES)
+            count = max(min(round(density * len(below)), LAYER_CONNECTIONS // size), 1)
             units += [Unit((BIAS, *sorted(rng.sample(below, count))), kind) for _ in range(size)]
             below = range(below.stop, below.stop + size)
         return Network(self._inputs, self._outputs, tuple(units)).trimmed()
@@ -95,34 +98,31 @@ class Sparse(Encoding):
         parent = select()
         if parent.weights is None:
             return Child(self.found(rng, self.founders), "founder")
-        surgery = Surgery(self.develop(parent.genotype), parent.weights)
         [operator] = rng.choices(list(OPERATORS), list(OPERATORS.values()))
-        size, wanted = parent.connections, parent.weights["wanted"].tolist()
-        if operator == "prune":
-            surgery.prune(min(_some(size, 0.4, rng), size - 1), rng)
-        elif operator == "drop":
-            weakest = surgery.weakest(rng)
-            for source in weakest[: _some(len(weakest), 0.2, rng)]:
-                surgery.remove(source)
-        elif operator == "unit":
-            self._add_unit(surgery, rng)
-        else:
-            count = _some(size, 0.15, rng)
-            if operator == "rewire":
-                surgery.prune(count, rng)
-            wanted = wanted[: 2 * count + 2]
-            for source, destination in rng.sample(wanted, min(count, len(wanted))):
-                surgery.link(source, destination)
-        network, weights = surgery.finish()
-        return Child(self.write(network), operator, (parent.id,), weights)
+        network = self.develop(parent.genotype)
+        surgery = Surgery(network, parent.weights)
+        if operator in ("prune", "rewire"):
+            surgery.prune(_some(MOST_CUT * network.connections, rng), rng)
+        if operator in ("link", "rewire"):
+            count = _some(MOST_LINKED * network.connections, rng)
+            wanted = parent.weights["wanted"][: 2 * count + 2].tolist()
+            surgery.link(rng.sample(wanted, min(count, len(wanted))))
+        if operator == "drop":
+            surgery.drop(_some(MOST_DROPPED * network.hidden, rng), rng)
+        if operator == "unit":
+            self._add_unit(surgery, rng.randint(0, network.hidden), rng)
+        changed, lanes = surgery.finish()
+        if changed == network or not changed.connections:
+            operator, changed, lanes = "copy", network, parent.weights["lanes"]
+        inherited = {"lanes": lanes, "restraint": parent.weights["restraint"]}
+        return Child(self.write(changed), operator, (parent.id,), inherited)
 
-    def _add_unit(self, surgery: Surgery, rng: Random) -> None:
-        place = rng.randint(0, len(surgery.hidden))
+    def _add_unit(self, surgery: Surgery, place: int, rng: Random) -> None:
         earlier, later = [*range(self._inputs), *surgery.order[:place]], surgery.order[place:]
         sources = rng.sample(earlier, min(1 + _spread(8, rng), len(earlier)))
         unit = surgery.insert(place, rng.choice(HIDDEN_ACTIVATIONS[:2]), sources, rng)
-        for destination in rng.sample(later, min(_spread(8, rng), len(later))):
-            surgery.link(unit, destination)
+        destinations = rng.sample(later, min(_spread(8, rng), len(later)))
+        surgery.link([(unit, destination) for destination in destinations])
 
 
 def _read_unit(text: str, name: str, allowed: Sequence[Activation], known: dict[str, int]) -> Unit:
@@ -148,6 +148,6 @@ def _spread(most: int, rng: Random) -> int:
             return drawn
 
 
-def _some(size: int, share: float, rng: Random) -> int:
-    """At least 1 and up to that share of `size`, more often few than many."""
-    return 1 + int(size * share * rng.random() * rng.uniform(0.3, 1))
+def _some(most: float, rng: Random) -> int:
+    """At least 1 and up to about `most`, more often few than many."""
+    return 1 + int(most * rng.random() * rng.uniform(0.3, 1))

@@ -1,142 +1,91 @@
-"""Changes to a trained network that keep as much as they can of what it has learnt."""
+"""Changes to a trained network's wiring that keep the weights of the links that remain."""
 
-import heapq
 import math
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Sequence
 from random import Random
 
 import numpy as np
 
-from evod.values.arrays import Doubles
+from evod.values.arrays import Array, Integers
 from evod.values.network import BIAS, Activation, Network, Unit
 from evod.values.task import FOLDS
 from evod.values.trial import Weights
 
-
-@dataclass
-class _Cell:
-    """A unit, with the weights that lead to it."""
-
-    activation: Activation
-    sources: list[int]
-    weights: Doubles
-    """`[source, lane]`."""
-    slack: Doubles
-    """The inverse of the error's curvature in those weights. A cut link's row is zero."""
-
-    def costs(self) -> Doubles:
-        """What each link's loss would add to the error, once the others have made up for it."""
-        pooled, slack = self.weights.sum(axis=1), self.slack.diagonal()
-        return np.divide(pooled * pooled, slack, out=np.full(len(slack), np.inf), where=slack > 0)
-
-    def cut(self, link: int) -> None:
-        """Optimal Brain Surgeon (Hassibi and Stork 1993), within one unit."""
-        shares = self.slack[:, link, None] / self.slack[link, link]
-        self.weights -= shares * self.weights[link]
-        self.slack -= shares * self.slack[link]
-        self.slack[link] = self.slack[:, link] = 0
-        self.sources[link] = _CUT
-
-
-_CUT = -2
+_LINK = np.dtype(
+    [("source", np.intp), ("unit", np.intp), ("saliency", np.float64), ("lanes", np.float32, FOLDS)]
+)
 
 
 class Surgery:
     """A copy of a trained network to operate on. Units keep their numbers until `finish`."""
 
     def __init__(self, network: Network, trained: Weights) -> None:
-        self.inputs, self.outputs = network.inputs, network.outputs
-        self.order = list(range(network.inputs, network.inputs + len(network.units)))
+        self._inputs, self._outputs = network.inputs, network.outputs
+        self._activations = dict(enumerate([u.activation for u in network.units], network.inputs))
+        self.order = list(self._activations)
         """The hidden and output units, in the order of the forward pass."""
-        self._cells: dict[int, _Cell] = {}
-        weights, slack = trained["lanes"].astype(np.float64), trained["slack"].astype(np.float64)
-        for number, unit in zip(self.order, network.units, strict=True):
-            size = len(unit.sources)
-            mine, weights = weights[:size], weights[size:]
-            block, slack = slack[: size * size].reshape(size, size), slack[size * size :]
-            self._cells[number] = _Cell(unit.activation, list(unit.sources), mine, block)
-
-    @property
-    def hidden(self) -> list[int]:
-        return self.order[: -self.outputs]
+        self._links: Array = np.zeros(network.connections, _LINK)
+        self._links["source"] = [source for unit in network.units for source in unit.sources]
+        self._links["unit"] = np.repeat(self.order, [len(unit.sources) for unit in network.units])
+        self._links["saliency"], self._links["lanes"] = trained["saliency"], trained["lanes"]
 
     def prune(self, count: int, rng: Random) -> None:
-        """Cut the links that are missed least, give or take a random factor for each unit."""
-        factors = {number: rng.uniform(1, 2) for number in self.order}
+        """Cut the least salient links."""
+        self._links = self._links[_ascending(self._links["saliency"], rng)[count:]]
 
-        def cheapest(number: int) -> tuple[float, int, int]:
-            costs = self._cells[number].costs()
-            link = int(costs.argmin())
-            return float(costs[link]) * factors[number], number, link
+    def drop(self, count: int, rng: Random) -> None:
+        """Remove the inputs and hidden units that do least for the links that they take."""
+        links, size = self._links, self._inputs + len(self.order)
+        outgoing = links[links["source"] != BIAS]
+        sources, fan_out = np.unique(outgoing["source"], return_counts=True)
+        saliency = np.bincount(outgoing["source"], outgoing["saliency"], size)[sources]
+        fan_in = np.bincount(links["unit"], minlength=size)[sources]
+        weakest = sources[_ascending(saliency / (fan_in + fan_out), rng)[:count]]
+        self._links = links[~np.isin(links["source"], weakest)]
 
-        queue = sorted(cheapest(number) for number in self.order if self._cells[number].sources)
-        for _ in range(count):
-            if not queue or queue[0][0] == math.inf:
-                return
-            _, number, link = queue[0]
-            self._cells[number].cut(link)
-            heapq.heapreplace(queue, cheapest(number))
+    def link(self, pairs: Sequence[Sequence[int]], weights: Sequence[float] = (0.0,)) -> None:
+        """Add (source, destination) links. At weight 0 they change nothing until trained."""
+        added = np.zeros(len(pairs), _LINK)
+        added["source"], added["unit"] = np.reshape(pairs, (-1, 2)).T
+        added["lanes"] = np.reshape(weights, (-1, 1))
+        self._links = np.concatenate([self._links, added])
 
-    def weakest(self, rng: Random) -> list[int]:
-        """The inputs in use and the hidden units, by the cost of each connection they'd save."""
-        cost: dict[int, float] = {}
-        saved = {number: len(cell.sources) for number, cell in self._cells.items()}
-        for cell in self._cells.values():
-            for source, link_cost in zip(cell.sources, cell.costs().tolist(), strict=True):
-                if source >= 0:
-                    cost[source] = cost.get(source, 0.0) + link_cost
-                    saved[source] = saved.get(source, 0) + 1
-        return sorted(cost, key=lambda source: cost[source] / saved[source] * rng.uniform(1, 4))
-
-    def remove(self, source: int) -> None:
-        """Cut every link from an input or a hidden unit."""
-        for cell in self._cells.values():
-            if source in cell.sources:
-                link = cell.sources.index(source)
-                if cell.slack[link, link] > 0:
-                    cell.cut(link)
-                cell.sources[link] = _CUT
-
-    def link(self, source: int, destination: int) -> None:
-        """Add a link of weight 0, which changes nothing until it is trained."""
-        cell = self._cells[destination]
-        size = len(cell.sources)
-        slack = np.zeros((size + 1, size + 1))
-        slack[:size, :size] = cell.slack
-        cell.sources.append(source)
-        cell.weights, cell.slack = np.concatenate([cell.weights, np.zeros((1, FOLDS))]), slack
-
-    def insert(
-        self, place: int, activation: Activation, sources: Iterable[int], rng: Random
-    ) -> int:
+    def insert(self, place: int, activation: Activation, sources: list[int], rng: Random) -> int:
         """Add a hidden unit with random weights at that place in `order`. Returns its number."""
-        number, sources = self.inputs + len(self._cells), [BIAS, *sources]
+        unit, sources = self._inputs + len(self.order), [BIAS, *sources]
+        self._activations[unit] = activation
+        self.order.insert(place, unit)
         reach = math.sqrt(3 / len(sources))
-        weights = np.array([[rng.uniform(-reach, reach)] * FOLDS for _ in sources])
-        self._cells[number] = _Cell(activation, sources, weights, np.zeros((len(sources),) * 2))
-        self.order.insert(place, number)
-        return number
+        self.link([(s, unit) for s in sources], [rng.uniform(-reach, reach) for _ in sources])
+        return unit
 
-    def finish(self) -> tuple[Network, Weights]:
-        """The network less the hidden units that are constant or unheard, and its weights."""
-        for number in self.hidden:
-            if max(self._cells[number].sources, default=BIAS) < 0:
-                self.remove(number)
-        needed = set(self.order[-self.outputs :])
-        for number in reversed(self.order):
-            if number in needed:
-                needed.update(self._cells[number].sources)
-        kept = [number for number in self.order if number in needed]
-        renumbered = {old: new for new, old in enumerate(kept, self.inputs)}
-        units, weights = [], []
-        for cell in map(self._cells.__getitem__, kept):
-            links = sorted(
-                (renumbered.get(source, source), link)
-                for link, source in enumerate(cell.sources)
-                if source != _CUT
-            )
-            units.append(Unit(tuple([source for source, _ in links]), cell.activation))
-            weights.append(cell.weights.take([link for _, link in links], axis=0))
-        network = Network(self.inputs, self.outputs, tuple(units))
-        return network, {"lanes": np.concatenate(weights).astype(np.float32)}
+    def finish(self) -> tuple[Network, Array]:
+        """The network less the hidden units that are constant or unheard, and its lanes."""
+        links, outputs = self._links, self.order[-self._outputs :]
+        while True:
+            # The last entry of these is the bias's.
+            fed, heard = np.zeros((2, self._inputs + len(self.order) + 1), bool)
+            fed[: self._inputs] = fed[BIAS] = fed[links["unit"][links["source"] != BIAS]] = True
+            heard[outputs] = heard[links["source"]] = True
+            useful = fed[links["source"]] & heard[links["unit"]]
+            if useful.all():
+                break
+            links = links[useful]
+        kept = [unit for unit in self.order if heard[unit]]
+        renumbered = np.array([*range(len(heard) - 1), BIAS])
+        renumbered[kept] = range(self._inputs, self._inputs + len(kept))
+        source, unit = renumbered[links["source"]], renumbered[links["unit"]]
+        order = np.lexsort((source, unit))
+        ends = np.bincount(unit - self._inputs, minlength=len(kept)).cumsum().tolist()
+        sources = source[order].tolist()
+        units = [
+            Unit(tuple(sources[first:last]), self._activations[old])
+            for old, first, last in zip(kept, [0, *ends], ends, strict=False)
+        ]
+        return Network(self._inputs, self._outputs, tuple(units)), links["lanes"][order]
+
+
+def _ascending(values: Array, rng: Random) -> Integers:
+    """The order of `values`, blurred so that siblings differ."""
+    blur = np.frombuffer(rng.randbytes(len(values)), np.uint8) / 128.0 + 1
+    return np.argsort(values * blur * blur, kind="stable")

@@ -1,11 +1,22 @@
 """Ranking by the front of error against connections."""
 
 import math
-from bisect import bisect_right
+from bisect import bisect_right, insort
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from evod.search.ranking import Ranking
 from evod.values.trial import Individual
+
+REACH = 2
+"""A member is beaten only by better ones of its own size down to that divided by this.
+
+Small networks are bred through more generations, which makes their validation rosier. Left to
+compete with all sizes, they drive out large networks that do better on new rows.
+"""
+
+TINY = 5
+"""Added to sizes when crowding is measured, so that the tiniest do not each claim a place."""
 
 
 class FrontRanking(Ranking):
@@ -13,32 +24,34 @@ class FrontRanking(Ranking):
 
     def ranked(self) -> list[Individual]:
         sound = [member for member in self.members if member.score is not None]
-        diverged = [member for member in self.members if member.score is None]
-        return [member for layer in _layers(sound) for member in _by_room(layer)] + diverged
+        if not sound:
+            return self.members
+        ends = max(sound, key=lambda m: m.score or 0.0), min(sound, key=_size), sound[0]
+        ordered = [member for layer in _fronts(sound) for member in _by_room(layer)]
+        return list(dict.fromkeys([*ends, *ordered, *self.members]))
 
 
-def _layers(members: list[Individual]) -> list[list[Individual]]:
-    """The front, the front of the rest, and so on; each from its largest member to its smallest."""
-    layers: list[list[Individual]] = []
-    smallest: list[int] = []
-    for member in members:
-        depth = bisect_right(smallest, member.connections)
-        if depth == len(layers):
-            layers.append([])
-            smallest.append(0)
-        layers[depth].append(member)
-        smallest[depth] = member.connections
-    return layers
+def _size(member: Individual) -> int:
+    return member.connections
 
 
-def _by_room(layer: list[Individual]) -> list[Individual]:
-    """The two ends, then the others by the area, in ratios, that they alone dominate."""
-    room = [math.inf] * len(layer)
-    for index in range(1, len(layer) - 1):
-        larger, member, smaller = layer[index - 1 : index + 2]
-        gain = 1 - (member.loss or 0.0) / (smaller.loss or 1.0)
-        room[index] = gain * (1 - member.connections / larger.connections)
-    return [layer[index] for index in sorted(range(len(layer)), key=lambda index: -room[index])]
+def _fronts(by_loss: list[Individual]) -> list[list[Individual]]:
+    """The members that none beats, those that one beats, and so on."""
+    fronts: dict[int, list[Individual]] = defaultdict(list)
+    better: list[int] = []
+    for member in by_loss:
+        size = member.connections
+        fronts[bisect_right(better, size) - bisect_right(better, size // REACH)].append(member)
+        insort(better, size)
+    return [fronts[beaten] for beaten in sorted(fronts)]
+
+
+def _by_room(members: list[Individual]) -> list[Individual]:
+    """By the gap in size between each one's two neighbours, the widest first."""
+    members = sorted(members, key=_size)
+    sizes = [-math.inf, *map(_size, members), math.inf]
+    room = {m: (sizes[n + 2] - sizes[n]) / (m.connections + TINY) for n, m in enumerate(members)}
+    return sorted(members, key=lambda member: -room[member])
 
 
 def front(members: Iterable[Individual]) -> list[Individual]:

@@ -2,21 +2,26 @@
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
+from numpy.random import Generator
 
 from evod.encodings import Encoding
 from evod.tasks.tables import scores
 from evod.training.circuit import assemble
-from evod.training.course import NO_PROBES, STEPS_PER_CALL, reported
 from evod.training.kernel import Circuit, Lesson, Probes, Rule, backpropagate
 from evod.training.lanes import EVERY_LANE, WIDTH
-from evod.training.saliency import survey
-from evod.values.arrays import Floats, Integers
-from evod.values.trial import Result, Trial
+from evod.training.regimen import NOISES, Regimen, Restraint
+from evod.training.saliency import saliency, wanted
+from evod.values.arrays import Doubles, Floats, Integers
+from evod.values.trial import Result, Trial, Weights
 
-FOUNDER_STEPS = 4
-"""How many times longer a network trains from random weights than from inherited ones."""
+FOUNDER_STAGE = 2
+"""How many times longer each stage of a founder's training is than a child's training."""
+
+PACES = 0.5, 1.0, 2.0
+"""A child's rate is one of these times the setting: a low one polishes, a high one explores."""
 
 MOST_VALIDATED, MOST_SURVEYED = 20_000, 2_000
 """The rows on which a network is scored, and those that guide the breeding from it."""
@@ -25,21 +30,26 @@ MEASURE = Rule(0.0, 0.0, backward=False)
 DIFFERENTIATE = Rule(0.0, 0.0, cross_entropy=True)
 
 
+class Stage(NamedTuple):
+    """Where some training left a network."""
+
+    lanes: Floats
+    restraint: Restraint
+    answers: Floats
+    """For each validated row, from the lane that never learnt from it."""
+    tsse: Doubles
+
+
 class Folds:
     def __init__(self, encoding: Encoding) -> None:
         self.encoding, self.task = encoding, encoding.task
-        self.settings = encoding.settings.training
-        task, rows = self.task, len(self.task.inputs)
-        assert task.folds is not None
-        self._folds = task.folds.astype(np.uint8)
-        self._held_out = (1 << task.folds.astype(np.int64)).astype(np.uint16)
-        self._seen = ~self._held_out
-        self._all_lanes = np.full(rows, EVERY_LANE, np.uint16)
-        repeats = 1 if task.repeats is None else task.repeats
-        self._epoch = np.repeat(np.arange(rows, dtype=np.uint32), repeats)
+        assert self.task.folds is not None
+        self._folds = self.task.folds.astype(np.uint8)
+        self._held_out = np.uint16(1) << self._folds
+        self._regimen = Regimen(self.task, encoding.settings.training, ~self._held_out)
         chosen = self._sample(MOST_VALIDATED, np.random.default_rng(0))
         self._validated, self._counts = np.unique(chosen, return_counts=True)
-        self._steps = int(self.settings.epochs * 50 * math.sqrt(rows))
+        self._targets = self.task.targets[self._validated]
 
     def train(self, trials: Sequence[Trial]) -> list[Result]:
         with np.errstate(all="ignore"):
@@ -48,72 +58,95 @@ class Folds:
     def _train(self, trial: Trial) -> Result:
         rng = np.random.default_rng(trial.seed)
         circuit, _ = assemble([self.encoding.develop(trial.genotype)])
+        steps = self._regimen.steps(circuit)
         if trial.weights is None:
-            steps, rate = FOUNDER_STEPS * self._steps, self.settings.rate
-            _randomise(circuit, rng)
+            steps *= FOUNDER_STAGE
+            stages = self._found(circuit, steps, rng)
         else:
-            steps, rate = self._steps, self.settings.rate / (1 << rng.integers(3))
             circuit.weight[:] = trial.weights["lanes"]
-        self._teach(circuit, steps, float(rate), rng)
-        work = len(circuit.source) * steps * WIDTH
-
-        rows, outputs = self._validated, self.task.targets.shape[1]
-        answers = self._trace(circuit, rows, MEASURE, outputs)[:, :, 0]
-        targets = self.task.targets[rows]
-        misses = (answers - targets).astype(np.float64)
-        errors = (misses * misses).sum(axis=1) * self._counts
-        tsse = np.bincount(self._folds[rows], errors, WIDTH)
-        if not (np.isfinite(tsse).all() and np.isfinite(circuit.weight).all()):
+            restraint = Restraint(*trial.weights["restraint"].tolist()).mutated(rng)
+            stages = [self._stage(circuit, steps, float(rng.choice(PACES)), restraint, rng)]
+        work = len(circuit.source) * steps * len(stages) * WIDTH
+        best = min(stages, key=lambda stage: stage.tsse.sum())
+        if not (np.isfinite(best.tsse).all() and np.isfinite(best.lanes).all()):
             return Result([None] * WIDTH, work)
-        score = scores.score(scores.metric(self.task), answers, targets)
 
+        circuit.weight[:] = best.lanes
         rows = self._sample(MOST_SURVEYED, rng)
-        trace = self._trace(circuit, rows, DIFFERENTIATE, len(circuit.units))
-        weights = survey(circuit, self.task.inputs[rows], trace)
-        weights["lanes"] = circuit.weight.copy()
+        weights = {"lanes": best.lanes, "restraint": np.array(best.restraint, np.int32)}
+        weights |= self._survey(circuit, rows, rng)
         weights["model"] = self._shipped(circuit, rows)
-        return Result(reported(tsse.tolist()), work, score=score, weights=weights)
+        score = scores.score(scores.metric(self.task), best.answers, self._targets)
+        return Result(best.tsse.tolist(), work, score=score, weights=weights)
 
-    def _sample(self, most: int, rng: np.random.Generator) -> Integers:
-        """An epoch's rows, or as many as `most` of them."""
-        epoch = self._epoch
-        return epoch if len(epoch) <= most else np.sort(rng.choice(epoch, most, replace=False))
+    def _found(self, circuit: Circuit, steps: int, rng: Generator) -> list[Stage]:
+        """Train from random weights, with less and less noise for as long as that helps."""
+        _randomise(circuit, rng)
+        # With many rows to each connection there is little to overfit.
+        most = math.sqrt(len(circuit.source) / len(self.task.inputs))
+        stages: list[Stage] = []
+        for noise in range(len(NOISES) - 1, -1, -2):
+            if NOISES[noise] <= most:
+                stages.append(self._stage(circuit, steps, 1.0, Restraint(noise), rng))
+                if len(stages) > 1 and not stages[-1].tsse.sum() < stages[-2].tsse.sum():
+                    break
+        return stages
 
-    def _teach(self, circuit: Circuit, steps: int, rate: float, rng: np.random.Generator) -> None:
-        """Descend with a rate that falls to 0."""
-        decay = 0.1 / len(self.task.inputs)
-        for done in range(0, steps, STEPS_PER_CALL):
-            count = min(steps - done, STEPS_PER_CALL)
-            epochs = np.tile(self._epoch, (-(-count // len(self._epoch)), 1))
-            order = rng.permuted(epochs, axis=1).ravel()[:count]
-            first, final = rate * (1 - done / steps), rate * (1 - (done + count) / steps)
-            rule = Rule(first, final, self.settings.momentum, cross_entropy=True, decay=decay)
-            backpropagate(circuit, self._lesson(self._seen, order), rule, NO_PROBES, 0)
+    def _stage(
+        self, circuit: Circuit, steps: int, pace: float, restraint: Restraint, rng: Generator
+    ) -> Stage:
+        self._regimen.teach(circuit, steps, pace, restraint, rng)
+        rows, task = self._validated, self.task
+        lesson = Lesson(task.inputs, task.targets, self._held_out, rows)
+        answers, _ = _trace(circuit, lesson, MEASURE, self._folds[rows], task.targets.shape[1])
+        misses = (answers - self._targets).astype(np.float64)
+        errors = (misses * misses).sum(axis=1) * self._counts
+        tsse = np.bincount(self._folds[rows], errors, WIDTH).astype(np.float64)
+        return Stage(circuit.weight.copy(), restraint, answers, tsse)
 
-    def _trace(self, circuit: Circuit, rows: Integers, rule: Rule, units: int) -> Floats:
-        """The last units' outputs and deltas on each row, in the lane that never learnt from it."""
-        probes = Probes(
-            trace=np.empty((len(rows), units, 2), np.float32), watched=self._folds[rows]
-        )
-        backpropagate(circuit, self._lesson(self._held_out, rows), rule, probes, 0)
-        return probes.trace
+    def _survey(self, circuit: Circuit, rows: Integers, rng: Generator) -> Weights:
+        """What breeding needs to know: which links to cut, and which to add."""
+        lesson, folds = self._excerpt(rows, self._held_out[rows]), self._folds[rows]
+        outputs, deltas = _trace(circuit, lesson, DIFFERENTIATE, folds, len(circuit.units))
+        values = np.hstack([np.ones((len(rows), 1), np.float32), lesson.inputs, outputs])
+        lesson = lesson._replace(targets=lesson.targets[rng.permutation(len(rows))])
+        _, random_deltas = _trace(circuit, lesson, DIFFERENTIATE, folds, len(circuit.units))
+        return {
+            "wanted": wanted(circuit, values, np.ascontiguousarray(deltas)),
+            "saliency": saliency(circuit, values, random_deltas),
+        }
 
     def _shipped(self, circuit: Circuit, rows: Integers) -> Floats:
-        """The mean of the lanes, unless they have drifted so far apart that one alone is better."""
+        """The mean of the lanes, unless they have drifted so far apart that one alone is better.
+
+        The mean takes the place of the first lane, so that one pass compares them all.
+        """
         circuit.weight[:, 0] = circuit.weight.mean(axis=1)
         circuit.tsse[:] = 0
-        backpropagate(circuit, self._lesson(self._all_lanes, rows), MEASURE, NO_PROBES, len(rows))
+        lesson = self._excerpt(rows, np.full(len(rows), EVERY_LANE, np.uint16))
+        backpropagate(circuit, lesson, MEASURE, Probes(), len(rows))
         return circuit.weight[:, circuit.tsse.sum(axis=0).argmin()].copy()
 
-    def _lesson(self, lanes: Integers, order: Integers) -> Lesson:
-        return Lesson(self.task.inputs, self.task.targets, lanes, order)
+    def _sample(self, most: int, rng: Generator) -> Integers:
+        rows = self._regimen.presented
+        return rows if len(rows) <= most else rng.choice(rows, most, replace=False)
+
+    def _excerpt(self, rows: Integers, lanes: Integers) -> Lesson:
+        order = np.arange(len(rows), dtype=np.uint32)
+        return Lesson(self.task.inputs[rows], self.task.targets[rows], lanes, order)
 
 
-def _randomise(circuit: Circuit, rng: np.random.Generator) -> None:
+def _trace(
+    circuit: Circuit, lesson: Lesson, rule: Rule, lanes: Integers, units: int
+) -> tuple[Floats, Floats]:
+    """The outputs and the deltas of the last units, `[step, unit]`, in one lane for each step."""
+    trace = np.empty((len(lanes), units, 2), np.float32)
+    backpropagate(circuit, lesson, rule, Probes(trace=trace, watched=lanes), 0)
+    return trace[:, :, 0], trace[:, :, 1]
+
+
+def _randomise(circuit: Circuit, rng: Generator) -> None:
     """LeCun's uniform weights, the same in all lanes so that the lanes can be pooled."""
-    fan_in = (circuit.units["last"] - circuit.units["first"]).astype(np.int64)
+    fan_in = (circuit.units["last"] - circuit.units["first"]).astype(np.intp)
     reach = np.sqrt(3 / np.repeat(fan_in, fan_in))
-    weights = (2 * rng.random(len(reach)) - 1) * reach
-    if len(circuit.bounds):
-        weights = weights.clip(*circuit.bounds.T)
-    circuit.weight[:] = weights[:, None]
+    circuit.weight[:] = ((2 * rng.random(len(reach)) - 1) * reach)[:, None]

@@ -29,7 +29,7 @@ TASK_DEFAULTS: dict[str | None, Layer] = {
         "training": {"epochs": 300, "shuffle": True, "derivative_offset": 0.1},
     },
     None: {  # A table.
-        "search": {"window": 8, "retrials": 0.0},
+        "search": {"population": 32, "window": 8, "retrials": 0.0},
         "network": {"encoding": "sparse", "hidden": 8},
         "training": {"epochs": 10, "rate": 0.02, "momentum": 0.0},
     },

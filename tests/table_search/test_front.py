@@ -1,0 +1,71 @@
+from itertools import pairwise
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from evod.search.front import FrontRanking, front, recommended
+from evod.values.trial import Individual, Result
+
+FIGURES = st.lists(st.tuples(st.integers(1, 60), st.none() | st.integers(0, 30)), min_size=1)
+
+
+def members(figures):
+    """From pairs of connections and the percentage of errors; None for one that diverged."""
+    made = []
+    for number, (connections, errors) in enumerate(figures, 1):
+        made.append(Individual(number, "", connections, "founder", (), 0))
+        made[-1].record(Result([errors], 1, score=None if errors is None else 1 - errors / 100), 0)
+    return made
+
+
+def ranked(population):
+    ranking = FrontRanking()
+    for member in population:
+        ranking.add(member)
+    return ranking.ranked()
+
+
+def sizes(population):
+    return [member.connections for member in population]
+
+
+@given(FIGURES, st.randoms())
+def test_the_ranking_depends_on_the_members_alone_and_keeps_the_ends(figures, rng):
+    population = members(figures)
+    order = ranked(population)
+    assert order == ranked(rng.sample(population, len(population)))
+    assert sorted(order, key=lambda member: member.id) == population
+    sound = [member for member in population if member.score is not None]
+    assert set(order[: len(sound)]) == set(sound)
+    if sound:
+        assert order[0].score == max(member.score for member in sound)
+        assert min(sizes(sound)) in sizes(order[:2])
+
+
+def test_the_beaten_rank_last_and_then_the_crowded():
+    figures = [(5, 30), (20, 20), (21, 19), (22, 18), (60, 5), (25, 25), (30, None)]
+    assert sizes(ranked(members(figures))) == [60, 5, 22, 20, 21, 25, 30]
+
+
+def test_a_far_smaller_network_does_not_drive_out_a_large_one():
+    assert sizes(ranked(members([(10, 5), (15, 6), (100, 9)]))) == [10, 100, 15]
+
+
+@given(FIGURES)
+def test_the_front_rises_and_leaves_out_only_the_beaten(figures):
+    population = members(figures)
+    shown = front(population)
+    assert all(a.connections < b.connections and a.score < b.score for a, b in pairwise(shown))
+    for member in population:
+        if member.score is not None:
+            assert any(
+                other.connections <= member.connections and other.score >= member.score
+                for other in shown
+            )
+
+
+def test_more_rows_tell_more_networks_apart():
+    shown = front(members([(3, 30), (10, 12), (40, 10.2), (400, 10)]))
+    assert recommended(shown, 100).connections == 10
+    assert recommended(shown, 100_000).connections == 40
+    assert recommended(shown[:1], 10).connections == 3
