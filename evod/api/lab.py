@@ -129,4 +129,4 @@ class Lab:
     def backup(self, destination: Location) -> None:
         """Copy one moment of the database into a new SQLite file or an empty Postgres database."""
         url = parse_url(os.fspath(destination), Path())
-        copying.copy(self.database, Database.open(url, create=True))
+        copying.copy(self.database, Database.open(url, create=True, named_by="the destination"))

@@ -66,9 +66,10 @@ def status_rows(database: Database, name: str | None = None) -> list[StatusRow]:
     with database.reading() as connection:
         records = experiments.named(connection, name)
         leaders = experiments.leaders(connection)
+    is_working = daemon is not None and daemon["trainers"] > 0
     rows = []
     for record in records:
-        rate = record.rate if daemon and record.status == "running" else None
+        rate = record.rate if is_working and record.status == "running" else None
         connections, tsse, score = leaders.get(record.id, (None, None, None))
         done = record.status == "done"
         rows.append(

@@ -162,7 +162,9 @@ class DaskPool(Pool):
             await (self._survey() if was_connected else self._connect())
         except Exception as error:  # Dask has many ways to say that the connection is gone.
             if was_connected:
-                log.warning("Lost the Dask scheduler (%r); waiting for it.", error)
+                log.warning(
+                    "Lost the Dask scheduler (%s); waiting for it.", str(error) or "no answer"
+                )
             await self.close()
 
     async def _survey(self) -> None:

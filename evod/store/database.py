@@ -46,7 +46,9 @@ class Database:
         """Ends any wait for another program."""
 
     @classmethod
-    def open(cls, url: URL, *, create: bool = False) -> "Database":
+    def open(
+        cls, url: URL, *, create: bool = False, named_by: str = "--url, EVOD_URL or store.url"
+    ) -> "Database":
         """Check that the database is evod's, and bring its schema up to date."""
         database = cls(url)
         missing = InputError(f"There is no run in {database.name} yet. Start one with `evod run`.")
@@ -58,7 +60,7 @@ class Database:
         except InputError:
             raise
         except EvodError as error:
-            raise InputError(f"{error} Check --url, EVOD_URL or store.url.") from None
+            raise InputError(f"{error} Check {named_by}.") from None
         if revision is None and not create:
             raise missing
         if database.file and create:  # Also of a copy that another tool made.

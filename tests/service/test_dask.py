@@ -107,6 +107,7 @@ def test_the_scheduler_is_lost_and_started_again(cluster, processes):
     cluster.scheduler.kill()
     wait_for_log(daemon, "Lost the Dask scheduler")
     wait_for_trainers(URL, 0)
+    assert status(lab, "a")["rate"] is None
     cluster.start_the_scheduler()
     cluster.add_a_worker()  # Dask's workers end with their scheduler.
     wait_for_trainers(URL, 1)

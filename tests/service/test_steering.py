@@ -94,6 +94,8 @@ def test_a_backup_of_a_live_database_resumes_to_the_same_history(request, servic
         lab.pause(name)
     with pytest.raises(evod.InputError, match="holds experiments already"):
         lab.backup(copy)
+    with pytest.raises(evod.InputError, match="Check the destination"):
+        lab.backup("no/such/folder.db")
 
     copied = evod.open(copy)
     assert copied.daemon() is None
