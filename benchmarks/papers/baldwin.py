@@ -114,6 +114,7 @@ def draw(results: dict[tuple[str, float], list[Row]]) -> None:
             losses = [column(results[kind, share], test) for share in SHARES]
             charts.band(axes, percent, np.transpose(losses), colour, label)
         axes.set(title=title, xlabel="work spent, %", xticks=percent, xmargin=0)
-    figure.axes[0].set_ylabel("fresh loss of the best so far")
+    figure.axes[0].set(ylabel="fresh loss of the best so far", yscale="log")
+    figure.axes[0].yaxis.set_major_formatter("{x:g}")
     figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=3)
     charts.save(figure, "baldwin")
