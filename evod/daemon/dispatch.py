@@ -51,8 +51,7 @@ class Dispatcher:
         return self._worked + sum(now - t.since for t in self._pool.trainers if t.queue)
 
     def exchange(self) -> bool:
-        """Hand the answers to their runs, and more trials to the trainers. True if a run ended."""
-        ended = False
+        """Hand the answers to their runs, and trials to the trainers. True if all runs are over."""
         while self._pool.answers:
             batch, answer = self._pool.answers.popleft()
             self._worked += answer.seconds
@@ -63,9 +62,8 @@ class Dispatcher:
                     cost = answer.seconds / len(batch.trials)
                     account.cost = cost if account.cost == math.inf else (account.cost + cost) / 2
                 account.run.receive(batch.trials, answer)
-                ended |= account.run.is_over
         self._feed()
-        return ended
+        return all(account.run.is_over for account in self._accounts.values())
 
     def _feed(self) -> None:
         trainers, quick = self._pool.trainers, 2 * self._pool.batch_seconds

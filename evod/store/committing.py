@@ -67,6 +67,9 @@ class _Writes:
         """For each table, its new rows' values in a line."""
 
     def add(self, ledger: Ledger) -> None:
+        waiting = len(ledger.state.waiting) + len(ledger.arrived)
+        if ledger.changes or waiting > len(ledger.stored.waiting):
+            self._waiting(ledger)
         if ledger.changes:
             self._trials(ledger)
             self._individuals(ledger)
@@ -74,7 +77,6 @@ class _Writes:
             self._weights(ledger)
             self._edit(_DROP_WAITING, ledger, _absorbed=ledger.state.absorbed)
             ledger.changes = []
-        self._waiting(ledger)
         self._confirmation(ledger)
         self._edit(
             _UPDATE_EXPERIMENT,
