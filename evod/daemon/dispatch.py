@@ -74,9 +74,11 @@ class Dispatcher:
                     return
                 if len(trainer.queue) != depth or (depth and trainer.queue[0].expected > quick):
                     continue
-                allowed = [a for a in wanting if a.cost <= quick or not (depth or self._hogs(a))]
+                allowed = [a for a in wanting if a.cost <= quick or not self._hogs(a)]
                 if allowed:
                     account = min(allowed, key=lambda account: account.spent)
+                    if depth and account.cost > quick:
+                        return  # It needs a free trainer, which queued batches would put off.
                     self._give(account, trainer)
                     if not account.run.has_work:
                         wanting.remove(account)

@@ -124,14 +124,15 @@ def test_seeds_make_repeats_that_are_steered_and_summed_up_together(service, lab
 
 @on_sqlite
 def test_experiments_share_the_trainers_by_time(service, lab):
-    """Counted by trials, they would be level; by time, the quick one has twenty times as many."""
-    for name, epochs in ("slow", 100_000), ("quick", 5_000):
-        submit(service.url, name, training={"epochs": epochs}, trials=ENDLESS)
-    wait_for_progress(lab, "slow", "quick")
-    before = {row["name"]: row["trials"] for row in lab.status()}
-    wait_for(lambda: status(lab, "slow")["trials"] > before["slow"] + 40)
-    slow, quick = (row["trials"] - before[row["name"]] for row in lab.status())
-    assert 5 < quick / slow < 80
+    """Even if the quick one is there first, and always has a trial to queue for each trainer."""
+    wide = {"islands": 8}
+    submit(service.url, "quick", training={"epochs": 10_000}, search=wide, trials=ENDLESS)
+    wait_for_progress(lab, "quick")
+    submit(service.url, "slow", training={"epochs": 1_000_000}, trials=ENDLESS)
+    before = status(lab, "quick")["trials"]
+    wait_for(lambda: status(lab, "slow")["trials"] >= 10)
+    quick, slow = (row["trials"] for row in lab.status())
+    assert 30 < (quick - before) / slow < 300  # Its trials are a hundred times as short.
 
 
 @on_sqlite
