@@ -14,9 +14,10 @@ import subprocess
 import sys
 import time
 from collections import Counter
+from functools import cache
 from typing import cast
 
-from evod.daemon.pool import Batch, Job, Pool, Trainer
+from evod.daemon.pool import Answer, Batch, Job, Pool, Trainer
 from evod.daemon.wire import ALIVE, HEADER, READY, frame
 from evod.values.errors import EvodError
 
@@ -27,6 +28,11 @@ FROZEN = 8
 rounds rather than seconds blames no trainer for a pause of the daemon's own."""
 ABANDONED = 1.0
 """Seconds on a batch that nobody wants any more, after which a new trainer is the quicker way."""
+
+
+@cache
+def _say_once(message: str) -> None:
+    log.info("%s", message)
 
 
 def usable_cores() -> int:
@@ -93,8 +99,10 @@ class Process(Trainer, asyncio.Protocol):
             if message == READY:
                 self.was_ready = True
                 self.pool.enlist(self)
-            elif message != ALIVE:
+            elif isinstance(message, Answer):
                 self.answered(message)
+            elif message != ALIVE:
+                _say_once(message)
 
     def connection_lost(self, error: Exception | None) -> None:
         if not self.is_gone:

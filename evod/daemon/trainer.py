@@ -39,7 +39,7 @@ def serve(line: socket.socket) -> None:
     from evod.daemon.work import Work
     from evod.training import warm_up
 
-    warm_up()
+    warm_up(say=send)
     gc.enable()
     gc.freeze()
     send(READY)

@@ -6,7 +6,7 @@ from struct import Struct
 HEADER = Struct("<Q")
 
 READY, ALIVE = "ready", "alive"
-"""What a trainer sends besides answers."""
+"""What a trainer sends besides answers. Any other text is for the log."""
 
 
 def frame(message: object) -> bytes:

@@ -1,19 +1,23 @@
 """Backpropagation, with one replicate in each SIMD lane. A trial is a pure function."""
 
-from collections.abc import Sequence
+import logging
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import Protocol
 
 import numpy as np
 
 from evod.encodings import Encoding, encoding_for
 from evod.tasks.papers import paper_task
-from evod.training.compiling import clear_cache
+from evod.training.compiling import clear_cache, is_cached
 from evod.training.course import Course
 from evod.training.folds import Folds
 from evod.training.growth import GrowingCourse
 from evod.values.defaults import resolve
 from evod.values.trial import Result, Trial
+
+log = logging.getLogger(__name__)
 
 
 class Training(Protocol):
@@ -31,8 +35,11 @@ def training_for(encoding: Encoding) -> Training:
     return Folds(encoding) if encoding.task.is_table else course_for(encoding)
 
 
-def warm_up() -> None:
+@cache
+def warm_up(say: Callable[[str], None] = log.warning) -> None:
     """Compile the kernel, or load it, so that no experiment's clock runs meanwhile."""
+    if not is_cached():
+        say("Compiling the kernel for this machine. It takes a few seconds, the first time only.")
     try:
         _rehearse()
     except Exception:  # A power cut can leave a torn cache file, on which Numba raises anything.

@@ -48,6 +48,10 @@ def inlined(function: Function) -> Function:
     return dispatcher(function)  # type: ignore[no-any-return]
 
 
+def is_cached() -> bool:
+    return _CACHE is not None and any(_CACHE.glob("*/kernel.*.nbc"))
+
+
 def clear_cache() -> None:
     if _CACHE is not None:
         shutil.rmtree(_CACHE, ignore_errors=True)

@@ -119,11 +119,13 @@ def test_a_torn_cache_is_compiled_again(tmp_path):
     def warm_up():
         script = "import evod; print(evod.evaluate('xor', '1' * 30)['mean'])"
         environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
-        return subprocess.check_output([sys.executable, "-c", script], env=environment)
+        command = [sys.executable, "-c", script]
+        return subprocess.run(command, env=environment, capture_output=True, text=True, check=True)
 
     first = warm_up()
+    assert "Compiling the kernel" in first.stderr
     torn = list(tmp_path.rglob("*.nb?"))
     assert torn
     for file in torn:
         file.write_bytes(b"")
-    assert warm_up() == first
+    assert warm_up().stdout == first.stdout
