@@ -99,7 +99,7 @@ def test_diverged_trainings_are_null(url):
         "SELECT count(*) AS stored, count(tsse) AS finite FROM evaluations"
     )
     assert counted == [{"stored": 80, "finite": 0}]
-    assert "All of its trainings diverged" in cli("best", "copy", "--url", url).stdout
+    assert "Its trainings diverged" in cli("best", "copy", "--url", url).stdout
 
 
 def test_only_the_living_keep_weights(url):

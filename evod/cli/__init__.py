@@ -19,6 +19,10 @@ class Commands(click.Group):
         except EvodError as error:
             click.echo(f"Error: {error}", err=True)
             ctx.exit(error.exit_code)
+        except BrokenPipeError:
+            raise  # Click ends quietly.
+        except (OSError, MemoryError) as error:
+            raise click.ClickException(str(error) or "Out of memory.") from None
         except click.UsageError as error:  # It may quote a URL that was put in the wrong place.
             raise click.UsageError(without_passwords(error.format_message()), error.ctx) from None
 

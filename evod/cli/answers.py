@@ -1,5 +1,6 @@
 """The answer to a query as a table, JSON or CSV. The last two are written as the rows come."""
 
+import codecs
 import csv
 import json
 import math
@@ -45,6 +46,6 @@ def as_csv(answer: Answer) -> None:
     def cell(value: Any) -> Any:
         return as_text(value) if isinstance(value, str) else _plain(value)
 
-    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer = csv.writer(codecs.getwriter("utf-8")(sys.stdout.buffer), lineterminator="\n")
     writer.writerow(map(cell, answer.columns))
     writer.writerows(map(cell, row) for row in answer.rows)

@@ -31,7 +31,11 @@ _experiment = options.group(
         metavar="COLUMN",
         help="Read as categories. May be repeated.",
     ),
-    click.option("--kind", metavar="KIND", help="The target's: classification or regression."),
+    click.option(
+        "--kind",
+        type=click.Choice(["classification", "regression"], case_sensitive=False),
+        help="Overrides what the target looks like.",
+    ),
     options.settings,
     options.url,
 )

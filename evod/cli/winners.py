@@ -23,34 +23,27 @@ def _indented(lines: Sequence[str]) -> list[str]:
 
 
 def _growth(steps: Sequence[Mapping[str, Any]]) -> list[str]:
-    rows = (
-        (
-            str(s["step"]),
-            f"h{s['module']}" if s["module"] else "",
-            " ".join(map(str, s["sizes"])),
-            str(s["connections"]),
-            figure(s["tsse"]),
+    if not steps:
+        return []
+    rows = []
+    for step in steps:
+        grew, sizes = (
+            f"h{step['module']}" if step["module"] else "",
+            " ".join(map(str, step["sizes"])),
         )
-        for s in steps
-    )
-    return (
-        _indented(table(("stage", "grew", "sizes", "connections", "TSSE"), rows)) if steps else []
-    )
+        rows.append(
+            (str(step["step"]), grew, sizes, str(step["connections"]), figure(step["tsse"]))
+        )
+    return _indented(table(("stage", "grew", "sizes", "connections", "TSSE"), rows))
 
 
 def _body(shown: "Shown") -> list[str]:
-    genotype = shown["genotype"]
-    listed = (
-        [f"  genotype {genotype}"]
-        if len(genotype) <= LONGEST_GENOTYPE and shown["score"] is None
-        else []
-    )
-    note_on_inputs = (
-        ["  (numbers are standardised; `evod export` includes that)"]
-        if shown["score"] is not None
-        else []
-    )
-    return [*_indented(shown["network"]), *note_on_inputs, *listed, *_growth(shown["growth"])]
+    lines = _indented(shown["network"])
+    if shown["score"] is not None:
+        lines.append("  (numbers are standardised; `evod export` includes that)")
+    elif len(shown["genotype"]) <= LONGEST_GENOTYPE:
+        lines.append(f"  genotype {shown['genotype']}")
+    return lines + _growth(shown["growth"])
 
 
 def print_individual(shown: "Shown") -> None:

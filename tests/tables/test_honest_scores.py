@@ -43,7 +43,7 @@ def test_roles_and_kind_can_be_overridden():
         return summary.kind, [column.role for column in summary.columns]
 
     assert understood() == ("multiclass", [*["number"] * 3, "left out", "number"])
-    assert understood(kind="regression", drop=["a", 2], categorical=["zone"]) == (
+    assert understood(kind="regression", drop=["a, 2"], categorical=["zone"]) == (
         "regression",
         ["left out", "left out", "number", "left out", "category"],
     )

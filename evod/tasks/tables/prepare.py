@@ -101,8 +101,8 @@ def _parse(
     if settings.target is None:
         raise InputError(f"Name the column to predict with --target. {suggest('', raw.names)}")
     target = raw.find(settings.target)
-    dropped = {raw.find(column) for column in settings.drop}
-    forced = {raw.find(column) for column in settings.categorical}
+    dropped = raw.find_all(settings.drop)
+    forced = raw.find_all(settings.categorical)
     if target in dropped:
         raise InputError(f"{raw.names[target]!r} is the target. Take it out of --drop.")
     kept = [raw.find(name) for n, name in enumerate(raw.names) if n not in dropped]

@@ -106,6 +106,18 @@ class RawTable(ABC):
             advice = suggest(column, self.names)
         raise InputError(f"{self.origin} has no column {column!r}. {advice}")
 
+    def find_all(self, columns: Sequence[str | int]) -> set[int]:
+        """Text that is no column's name may list several, with commas between."""
+        parts = (
+            column.split(",") if isinstance(column, str) and not self.matches(column) else [column]
+            for column in columns
+        )
+        return {
+            self.find(part.strip() if isinstance(part, str) else part)
+            for some in parts
+            for part in some
+        }
+
 
 def unnamed(column: int) -> str:
     return f"column {column + 1}"
