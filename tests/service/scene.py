@@ -18,7 +18,7 @@ ENDLESS = 10**9
 ISLANDS = {
     "task": "xor",
     "search": {"islands": 3, "population": 12, "migration_interval": 20, "confirmations": 2},
-    "training": {"replicates": 2, "epochs": 2000},
+    "training": {"replicates": 2, "epochs": 10_000},
 }
 
 
