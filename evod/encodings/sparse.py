@@ -36,7 +36,11 @@ LAYER_CONNECTIONS = 4096
 OPERATORS = {"prune": 3, "rewire": 4, "drop": 2, "link": 2, "unit": 1}
 """Each mutation's share of the children."""
 
-MOST_CUT, MOST_LINKED, MOST_DROPPED = 0.7, 0.1, 0.4
+BULK = 50
+"""Each this many connections add a share for rewiring, which mostly shrinks a network. A large
+one is slow to train, and gains little from the other mutations."""
+
+MOST_CUT, MOST_LINKED, MOST_DROPPED = 0.5, 0.1, 0.4
 """In one mutation, as shares of the parent's connections or, for dropping, of its hidden units."""
 
 
@@ -98,7 +102,8 @@ class Sparse(Encoding):
         parent = select()
         if parent.weights is None:
             return Child(self.found(rng, self.founders), "founder")
-        [operator] = rng.choices(list(OPERATORS), list(OPERATORS.values()))
+        shares = OPERATORS | {"rewire": OPERATORS["rewire"] + parent.connections / BULK}
+        [operator] = rng.choices(list(shares), list(shares.values()))
         network = self.develop(parent.genotype)
         surgery = Surgery(network, parent.weights)
         if operator in ("prune", "rewire"):
@@ -114,7 +119,7 @@ class Sparse(Encoding):
         changed, lanes = surgery.finish()
         if changed == network or not changed.connections:
             operator, changed, lanes = "copy", network, parent.weights["lanes"]
-        inherited = {"lanes": lanes, "restraint": parent.weights["restraint"]}
+        inherited = {"lanes": lanes, "noise": parent.weights["noise"]}
         return Child(self.write(changed), operator, (parent.id,), inherited)
 
     def _add_unit(self, surgery: Surgery, place: int, rng: Random) -> None:
@@ -150,4 +155,4 @@ def _spread(most: int, rng: Random) -> int:
 
 def _some(most: float, rng: Random) -> int:
     """At least 1 and up to about `most`, more often few than many."""
-    return 1 + int(most * rng.random() * rng.uniform(0.3, 1))
+    return 1 + int(most * rng.random() * rng.uniform(0.6, 1))

@@ -18,6 +18,9 @@ compete with all sizes, they drive out large networks that do better on new rows
 TINY = 5
 """Added to sizes when crowding is measured, so that the tiniest do not each claim a place."""
 
+NEGLIGIBLE = 0.003
+"""A gain in score that is worth no more connections, however sure it is."""
+
 
 class FrontRanking(Ranking):
     """Members by their front, and within a front the least crowded first."""
@@ -47,11 +50,17 @@ def _fronts(by_loss: list[Individual]) -> list[list[Individual]]:
 
 
 def _by_room(members: list[Individual]) -> list[Individual]:
-    """By the gap in size between each one's two neighbours, the widest first."""
+    """By the gap in size between each one's two neighbours, the widest first.
+
+    A gap counts for less where the error is high, since few would choose a network from there.
+    """
     members = sorted(members, key=_size)
     sizes = [-math.inf, *map(_size, members), math.inf]
-    room = {m: (sizes[n + 2] - sizes[n]) / (m.connections + TINY) for n, m in enumerate(members)}
-    return sorted(members, key=lambda member: -room[member])
+    crowding = {
+        m: math.sqrt(m.loss or 0.0) * (m.connections + TINY) / (sizes[n + 2] - sizes[n] or 0.5)
+        for n, m in enumerate(members)
+    }
+    return sorted(members, key=crowding.__getitem__)
 
 
 def front(members: Iterable[Individual]) -> list[Individual]:
@@ -66,10 +75,10 @@ def front(members: Iterable[Individual]) -> list[Individual]:
 
 
 def recommended(front: Sequence[Individual], rows: int) -> Individual:
-    """The smallest member whose score is about as good as the best, as `rows` rows can tell."""
-    error = 1 - (front[-1].score or 0.0)
-    allowed = 1.05 * error + sampling_error(error, rows)
-    return next(member for member in front if 1 - (member.score or 0.0) <= allowed)
+    """The smallest member whose score is within one standard error of the best."""
+    best = front[-1].score or 0.0
+    enough = best - max(sampling_error(1 - best, rows), NEGLIGIBLE)
+    return next(member for member in front if (member.score or 0.0) >= enough)
 
 
 def sampling_error(error: float, rows: int) -> float:

@@ -1,6 +1,5 @@
 """Training on a table: each lane holds out one fold, so cross-validation costs one training."""
 
-import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -12,7 +11,7 @@ from evod.tasks.tables import scores
 from evod.training.circuit import assemble
 from evod.training.kernel import Circuit, Lesson, Probes, Rule, backpropagate
 from evod.training.lanes import EVERY_LANE, WIDTH
-from evod.training.regimen import NOISES, Regimen, Restraint
+from evod.training.regimen import Dose, Regimen, child_dose
 from evod.training.saliency import saliency, wanted
 from evod.values.arrays import Doubles, Floats, Integers
 from evod.values.trial import Result, Trial, Weights
@@ -20,11 +19,11 @@ from evod.values.trial import Result, Trial, Weights
 FOUNDER_STAGE = 2
 """How many times longer each stage of a founder's training is than a child's training."""
 
-PACES = 0.5, 1.0, 2.0
-"""A child's rate is one of these times the setting: a low one polishes, a high one explores."""
+PRACTICE = 0.02
+"""The share of its error that a founder may shed in a stage merely by training for longer."""
 
-MOST_VALIDATED, MOST_SURVEYED = 20_000, 2_000
-"""The rows on which a network is scored, and those that guide the breeding from it."""
+MOST_VALIDATED, MOST_SURVEYED, MOST_CHECKED = 20_000, 4_000, 2_000
+"""The rows that score a network, that guide the breeding from it, and that check its model."""
 
 MEASURE = Rule(0.0, 0.0, backward=False)
 DIFFERENTIATE = Rule(0.0, 0.0, cross_entropy=True)
@@ -34,7 +33,7 @@ class Stage(NamedTuple):
     """Where some training left a network."""
 
     lanes: Floats
-    restraint: Restraint
+    noise: int
     answers: Floats
     """For each validated row, from the lane that never learnt from it."""
     tsse: Doubles
@@ -61,48 +60,46 @@ class Folds:
         steps = self._regimen.steps(circuit)
         if trial.weights is None:
             steps *= FOUNDER_STAGE
-            stages = self._found(circuit, steps, rng)
+            best, stages = self._found(circuit, steps, rng)
         else:
             circuit.weight[:] = trial.weights["lanes"]
-            restraint = Restraint(*trial.weights["restraint"].tolist()).mutated(rng)
-            stages = [self._stage(circuit, steps, float(rng.choice(PACES)), restraint, rng)]
-        work = len(circuit.source) * steps * len(stages) * WIDTH
-        best = min(stages, key=lambda stage: stage.tsse.sum())
+            dose = child_dose(trial.weights["noise"].item(), rng)
+            best, stages = self._stage(circuit, steps, dose, rng), 1
+        work = len(circuit.source) * steps * stages * WIDTH
         if not (np.isfinite(best.tsse).all() and np.isfinite(best.lanes).all()):
             return Result([None] * WIDTH, work)
 
         circuit.weight[:] = best.lanes
-        rows = self._sample(MOST_SURVEYED, rng)
-        weights = {"lanes": best.lanes, "restraint": np.array(best.restraint, np.int32)}
-        weights |= self._survey(circuit, rows, rng)
-        weights["model"] = self._shipped(circuit, rows)
+        weights = {"lanes": best.lanes, "noise": np.array([best.noise], np.int32)}
+        weights |= self._survey(circuit, self._sample(MOST_SURVEYED, rng), rng)
+        weights["model"] = self._shipped(circuit, self._sample(MOST_CHECKED, rng))
         score = scores.score(scores.metric(self.task), best.answers, self._targets)
         return Result(best.tsse.tolist(), work, score=score, weights=weights)
 
-    def _found(self, circuit: Circuit, steps: int, rng: Generator) -> list[Stage]:
-        """Train from random weights, with less and less noise for as long as that helps."""
-        _randomise(circuit, rng)
-        # With many rows to each connection there is little to overfit.
-        most = math.sqrt(len(circuit.source) / len(self.task.inputs))
-        stages: list[Stage] = []
-        for noise in range(len(NOISES) - 1, -1, -2):
-            if NOISES[noise] <= most:
-                stages.append(self._stage(circuit, steps, 1.0, Restraint(noise), rng))
-                if len(stages) > 1 and not stages[-1].tsse.sum() < stages[-2].tsse.sum():
-                    break
-        return stages
+    def _found(self, circuit: Circuit, steps: int, rng: Generator) -> tuple[Stage, int]:
+        """Train from random weights, in stages of less and less noise for as long as that helps.
 
-    def _stage(
-        self, circuit: Circuit, steps: int, pace: float, restraint: Restraint, rng: Generator
-    ) -> Stage:
-        self._regimen.teach(circuit, steps, pace, restraint, rng)
+        Returns the last stage that helped, and how many there were in all.
+        """
+        _randomise(circuit, rng)
+        first, *later = self._regimen.founder_doses(circuit)
+        best = self._stage(circuit, steps, first, rng)
+        for count, dose in enumerate(later, 2):
+            stage = self._stage(circuit, steps, dose, rng)
+            if not stage.tsse.sum() < (1 - PRACTICE) * best.tsse.sum():
+                return best, count
+            best = stage
+        return best, 1 + len(later)
+
+    def _stage(self, circuit: Circuit, steps: int, dose: Dose, rng: Generator) -> Stage:
+        self._regimen.teach(circuit, steps, dose, rng)
         rows, task = self._validated, self.task
         lesson = Lesson(task.inputs, task.targets, self._held_out, rows)
         answers, _ = _trace(circuit, lesson, MEASURE, self._folds[rows], task.targets.shape[1])
         misses = (answers - self._targets).astype(np.float64)
         errors = (misses * misses).sum(axis=1) * self._counts
         tsse = np.bincount(self._folds[rows], errors, WIDTH).astype(np.float64)
-        return Stage(circuit.weight.copy(), restraint, answers, tsse)
+        return Stage(circuit.weight.copy(), dose.noise, answers, tsse)
 
     def _survey(self, circuit: Circuit, rows: Integers, rng: Generator) -> Weights:
         """What breeding needs to know: which links to cut, and which to add."""

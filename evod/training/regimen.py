@@ -16,15 +16,28 @@ from evod.values.task import Task
 NOISES = 0.0, 0.03, 0.06, 0.1, 0.15, 0.22, 0.3, 0.4, 0.55
 """Standard deviations of the noise that is added to the inputs."""
 
-SHRINKAGES = 0.04, 0.08, 0.17, 0.35, 0.7, 1.4, 2.8
-DECAY = 0.1
-"""L1 penalties and the L2 penalty, each for the whole table rather than for a row."""
-
 MUTATION = 0.3
-"""The chance that each part of a child's restraint is a step away from its parent's."""
+"""The chance that a child's noise is a step away from its parent's."""
 
-STEADY_FAN_IN = 32
-"""Beyond this many sources to a unit the rate falls in proportion, or descent would overshoot."""
+PACES = 0.5, 1.0, 1.5
+"""A child's rate is one of these times the setting: a low one polishes, a high one explores."""
+
+SHRINKAGE = {"regression": 0.002, "binary": 0.006, "multiclass": 0.024}
+"""The L1 penalty, to be divided by the square root of the rows, as for the lasso.
+
+It readies a network for pruning. It does not evolve, since it costs the child and pays only in
+the grandchildren, so that selection would wear it away.
+"""
+
+STRENGTHS = 0.5, 1.0, 2.0
+"""A child's L1 penalty is one of these times the usual one."""
+
+DECAY = 0.1
+"""The L2 penalty, to be divided by the rows."""
+
+STEADY_FAN_IN = {"regression": 32, "binary": 128, "multiclass": 128}
+"""Beyond this many sources to a unit the rate falls in proportion, or descent would overshoot.
+It does so soonest where the error has no bound."""
 
 MOST_UPDATES = 25_000_000
 """Of one lane in one epoch, so that no single trial on a big table takes up the budget."""
@@ -33,17 +46,20 @@ BATCH_VALUES = 2**17
 """How many jittered inputs are made at once: few enough to stay in the processor's cache."""
 
 
-class Restraint(NamedTuple):
-    """What holds a network back from overfitting. No one setting suits all tables, so it is
-    inherited and evolves."""
+class Dose(NamedTuple):
+    """What differs from one training to the next."""
 
     noise: int
-    """An index into `NOISES`, as `shrinkage` is into `SHRINKAGES`."""
-    shrinkage: int = 3
+    """An index into `NOISES`. No one level suits all tables, so it is inherited and evolves."""
+    pace: float = 1.0
+    strength: float = 1.0
 
-    def mutated(self, rng: Generator) -> "Restraint":
-        steps = rng.choice([-1, 0, 1], 2, p=[MUTATION / 2, 1 - MUTATION, MUTATION / 2])
-        return Restraint(*np.clip(steps + self, 0, [len(NOISES) - 1, len(SHRINKAGES) - 1]).tolist())
+
+def child_dose(noise: int, rng: Generator) -> Dose:
+    """For a child whose parent was trained with that noise."""
+    if rng.random() < MUTATION:
+        noise = min(max(noise + int(rng.choice([-1, 1])), 0), len(NOISES) - 1)
+    return Dose(noise, float(rng.choice(PACES)), float(rng.choice(STRENGTHS)))
 
 
 class Regimen:
@@ -63,21 +79,26 @@ class Regimen:
         epoch = min(1200 + 40 * math.isqrt(self._rows), MOST_UPDATES // (len(circuit.source) + 1))
         return self._settings.epochs * epoch
 
-    def teach(
-        self, circuit: Circuit, steps: int, pace: float, restraint: Restraint, rng: Generator
-    ) -> None:
-        """Descend, at a rate that starts from `pace` times the usual one and falls to 0."""
+    def founder_doses(self, circuit: Circuit) -> list[Dose]:
+        """Those that a founder tries, the noisiest first."""
+        # With many rows to each connection there is little to overfit.
+        most = math.sqrt(len(circuit.source) / self._rows)
+        return [Dose(level) for level in range(len(NOISES))[::-2] if NOISES[level] <= most]
+
+    def teach(self, circuit: Circuit, steps: int, dose: Dose, rng: Generator) -> None:
+        """Descend, at a rate that falls to 0."""
         fan_in = int((circuit.units["last"] - circuit.units["first"]).max())
-        rate = pace * self._settings.rate * STEADY_FAN_IN / max(fan_in, STEADY_FAN_IN)
+        steady = STEADY_FAN_IN[self._task.kind]
+        rate = dose.pace * self._settings.rate * steady / max(fan_in, steady)
         rule = Rule(
             rate,
             rate,
             self._settings.momentum,
             cross_entropy=True,
             decay=DECAY / self._rows,
-            shrinkage=SHRINKAGES[restraint.shrinkage] / self._rows,
+            shrinkage=dose.strength * SHRINKAGE[self._task.kind] / math.sqrt(self._rows),
         )
-        task, noise = self._task, self._noise * np.float32(NOISES[restraint.noise])
+        task, noise = self._task, self._noise * np.float32(NOISES[dose.noise])
         for rows in self._batches(steps, rng):
             rule = rule._replace(
                 rate=rule.final_rate, final_rate=rule.final_rate - rate * len(rows) / steps

@@ -70,7 +70,7 @@ def test_rare_rows_count_as_often_as_they_are_repeated():
 def test_a_founder_keeps_more_noise_on_a_noisy_target():
     def noise(rule):
         encoding = coding(table("regression", rule=rule), epochs=5)
-        return NOISES[train(encoding, founder(encoding, 3)).weights["restraint"][0]]
+        return NOISES[train(encoding, founder(encoding, 3)).weights["noise"][0]]
 
     assert noise(None) < 0.1 < 0.25 < noise(lambda x: np.roll(x[:, :1], 1))
 
@@ -99,7 +99,7 @@ def test_the_other_encodings_learn_a_table(name):
 
 @pytest.mark.parametrize(("rows", "columns"), [(10, 3), (200, 800)])
 def test_tiny_and_wide_tables_are_learnt(rows, columns):
-    members = evolve(coding(table("regression", rows, columns), epochs=1), 16)
+    members = evolve(coding(table("regression", rows, columns), epochs=1), 200)
     assert front(members)[-1].score > 0.9
 
 

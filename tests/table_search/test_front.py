@@ -65,7 +65,7 @@ def test_the_front_rises_and_leaves_out_only_the_beaten(figures):
 
 
 def test_more_rows_tell_more_networks_apart():
-    shown = front(members([(3, 30), (10, 12), (40, 10.2), (400, 10)]))
+    shown = front(members([(3, 30), (10, 11.5), (40, 10.2), (400, 10)]))
     assert recommended(shown, 100).connections == 10
     assert recommended(shown, 100_000).connections == 40
     assert recommended(shown[:1], 10).connections == 3
