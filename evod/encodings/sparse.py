@@ -37,11 +37,15 @@ OPERATORS = {"prune": 3, "rewire": 4, "drop": 2, "link": 2, "unit": 1}
 """Each mutation's share of the children."""
 
 BULK = 50
-"""Each this many connections add a share for rewiring, which mostly shrinks a network. A large
-one is slow to train, and gains little from the other mutations."""
+"""Rewiring, which mostly shrinks a network, gains a share for every so many connections. A large
+network is slow to train, and gains little from the other mutations."""
 
 MOST_CUT, MOST_LINKED, MOST_DROPPED = 0.5, 0.1, 0.4
 """In one mutation, as shares of the parent's connections or, for dropping, of its hidden units."""
+
+IDLE = 0.05
+"""Links that have up to this share of the saliency may all be cut at once, however many they are.
+Where most columns are useless, that is nearly all of a founder's."""
 
 
 class Sparse(Encoding):
@@ -107,7 +111,8 @@ class Sparse(Encoding):
         network = self.develop(parent.genotype)
         surgery = Surgery(network, parent.weights)
         if operator in ("prune", "rewire"):
-            surgery.prune(_some(MOST_CUT * network.connections, rng), rng)
+            idle = surgery.idle(IDLE / _spread(1000, rng))
+            surgery.prune(max(_some(MOST_CUT * network.connections, rng), idle), rng)
         if operator in ("link", "rewire"):
             count = _some(MOST_LINKED * network.connections, rng)
             wanted = parent.weights["wanted"][: 2 * count + 2].tolist()

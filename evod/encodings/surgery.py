@@ -29,6 +29,11 @@ class Surgery:
         self._links["unit"] = np.repeat(self.order, [len(unit.sources) for unit in network.units])
         self._links["saliency"], self._links["lanes"] = trained["saliency"], trained["lanes"]
 
+    def idle(self, share: float) -> int:
+        """How many of the least salient links have, together, that share of all the saliency."""
+        totals = np.sort(self._links["saliency"]).cumsum()
+        return int(totals.searchsorted(share * totals[-1]))
+
     def prune(self, count: int, rng: Random) -> None:
         """Cut the least salient links."""
         self._links = self._links[_ascending(self._links["saliency"], rng)[count:]]

@@ -26,8 +26,9 @@ def saliency(circuit: Circuit, values: Floats, deltas: Floats) -> Floats:
 def wanted(circuit: Circuit, values: Floats, deltas: Floats) -> Integers:
     """Absent links as (source, destination), the steepest first, as in RigL (Evci et al. 2020)."""
     gains = _gains(circuit.units, circuit.source, values, deltas)
+    luck = gains.size.bit_length()  # About the greatest of that many gains that are pure chance.
     best = np.argsort(-gains, axis=None, kind="stable")[: len(circuit.source) // 2 + 8]
-    units, slots = np.divmod(best[gains.flat[best] > 0], gains.shape[1])
+    units, slots = np.divmod(best[gains.flat[best] > luck], gains.shape[1])
     return np.stack([slots, circuit.units["slot"][units]], axis=1).astype(np.int32) - 1
 
 

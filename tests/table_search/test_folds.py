@@ -48,7 +48,7 @@ def test_the_model_saliency_and_wanted_links_find_a_known_rule():
     assert whole["model"].dtype == np.float32
     assert whole["model"] == pytest.approx([0, 0.8, 0, -0.6], abs=0.02)
     assert np.argsort(-whole["saliency"])[:2].tolist() == [1, 3]
-    assert train(encoding, "y1 linear: x1").weights["wanted"][0].tolist() == [2, 6]
+    assert train(encoding, "y1 linear: x1").weights["wanted"].tolist() == [[2, 6]]
 
 
 def test_one_lane_ships_when_the_mean_of_the_lanes_is_useless():

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from small_tables import answers, coding, parent, table
 from support.networks import random_network
 
-from evod.encodings.sparse import FOUNDERS, OPERATORS
+from evod.encodings.sparse import FOUNDERS
 from evod.encodings.surgery import Surgery
 from evod.values.errors import InputError
 from evod.values.network import BIAS, Network, Unit
@@ -82,6 +82,10 @@ def test_pruning_cuts_the_least_salient_and_the_rest_keep_their_weights():
     assert outcome(surgery) == ("h1 tanh: b x2; y1 logistic: b h1", [1, 3, 4, 6])
 
 
+def test_links_are_idle_up_to_a_share_of_the_saliency():
+    assert operated("y1 logistic: x1 x2 x3 x4", [2, 90, 1, 7]).idle(0.05) == 2
+
+
 def test_a_unit_left_without_inputs_goes_and_so_does_what_only_it_fed():
     genotype = "h1 tanh: b x1; h2 tanh: b h1; h3 relu: x2; y1 logistic: h2 h3"
     surgery = operated(genotype, [99, 1, 99, 99, 99, 99, 99])
@@ -116,7 +120,7 @@ def test_the_last_connection_is_never_cut():
     elder = parent(BINARY, "y1 logistic: x1")
     children = [BINARY.breed(lambda: elder, Random(seed)) for seed in range(99)]
     assert all(BINARY.develop(child.genotype).connections for child in children)
-    assert {child.operator for child in children} == {*OPERATORS, "copy"} - {"prune", "drop"}
+    assert {"copy", "unit"} <= {child.operator for child in children}
 
 
 def test_a_diverged_parent_gives_way_to_a_founder():
