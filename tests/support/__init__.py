@@ -30,10 +30,10 @@ def cli_json(*arguments):
 
 
 def wait_for(condition, seconds=90):
-    """The first true value of `condition()`. A database that is not there yet counts as false."""
+    """The first true value of `condition()`. A database or row not there yet counts as false."""
     deadline = time.monotonic() + seconds
     while time.monotonic() < deadline:
-        with suppress(evod.EvodError):
+        with suppress(evod.EvodError, IndexError):
             if value := condition():
                 return value
         time.sleep(0.02)

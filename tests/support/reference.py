@@ -32,7 +32,7 @@ SIGNS = {"ge": "≥", "gt": ">", "le": "≤", "lt": "<"}
 
 
 def commands():
-    top = click.Context(main, info_name="evod", terminal_width=96, max_content_width=96)
+    top = click.Context(main, info_name="evod", terminal_width=96, **main.context_settings)
     parts = [COMMANDS]
     for name, command in main.commands.items():
         text = command.get_help(click.Context(command, top, name))

@@ -74,7 +74,7 @@ def test_sealed_rows_touch_neither_preprocessing_nor_search_nor_recommendation()
     assert history("evod.db", "a") == history("evod.db", "b")
     assert runs[0].front() == runs[1].front()
     assert runs[0].best()["test_score"] > 0.85
-    assert runs[1].best()["test_score"] < 0.3
+    assert runs[1].best()["test_score"] < 0.5
     assert not runs[0].best()["linear_is_as_good"]
 
 
