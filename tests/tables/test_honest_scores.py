@@ -49,6 +49,21 @@ def test_roles_and_kind_can_be_overridden():
     )
 
 
+@pytest.mark.parametrize(
+    ("counts", "kind"),
+    [
+        ([5, 40, 200, 300, 50, 5], "regression"),
+        ([100] * 6, "multiclass"),
+        ([5, 200, 40, 300, 50, 5], "multiclass"),
+    ],
+)
+def test_a_rating_is_a_quantity(counts, kind):
+    data, rng = columns()
+    assert (
+        prepared(data | {"y": rng.permutation(np.repeat(range(3, 9), counts))}).summary.kind == kind
+    )
+
+
 def test_the_holdout_is_stratified_and_keeps_copies_together():
     data, rng = columns(300)
     data["y"] = (np.arange(300) % 10 == 0).astype(int)

@@ -33,13 +33,13 @@ def understand(column: Column, kind: Literal["classification", "regression"] | N
         return _classes(column, column.categories())
     numbers = column.numbers()
     present = numbers[~np.isnan(numbers)]
-    distinct = np.unique(present)
+    distinct, counts = np.unique(present, return_counts=True)
     _check_varies(column, len(distinct))
     whole = bool((distinct == np.floor(distinct)).all())
     if kind or not (whole or len(distinct) == 2):
         return Answers(numbers)
     seen = f"The target has {len(distinct):,} different values"
-    if len(distinct) > min(FEW_VALUES, max(len(present) / 2, 2)):
+    if len(distinct) > min(FEW_VALUES, max(len(present) / 2, 2)) or _is_rating(distinct, counts):
         note = f"{seen}, taken as a quantity; for classes, use --kind classification."
         return Answers(numbers, note=note if len(distinct) <= 5 * FEW_VALUES else "")
     written = column.categories()
@@ -47,6 +47,14 @@ def understand(column: Column, kind: Literal["classification", "regression"] | N
     labels = [written.labels[np.bincount(written.codes[numbers == n]).argmax()] for n in distinct]
     note = f"{seen}, taken as classes; for a quantity, use --kind regression."
     return Answers(codes, tuple(labels), note if len(distinct) > 2 else "")
+
+
+def _is_rating(values: Doubles, counts: Integers) -> bool:
+    """Steps on a scale bunch in its middle and thin out to both ends. Classes' codes do not."""
+    peak, steps = int(counts.argmax()), np.diff(counts)
+    is_bell = (steps[:peak] >= 0).all() and (steps[peak:] <= 0).all()
+    has_tails = counts[peak] >= RARE * max(counts[0], counts[-1])
+    return bool(len(values) >= 5 and np.ptp(values) == len(values) - 1 and is_bell and has_tails)
 
 
 def learn(name: str, labels: tuple[str, ...], values: Doubles) -> Target:
