@@ -1,6 +1,6 @@
 """Small networks for real tables: evod beside its own random search and three kinds of MLP.
 
-    python -m benchmarks.tables FOLDER digits=340 letter
+    scripts/benchmark tables FOLDER digits=340 letter
 
 FOLDER holds NAME.train.csv and NAME.test.csv, with the answer in the column `target`. Nothing is
 chosen on the test file. Scores are accuracy or R², in percent.
@@ -93,9 +93,11 @@ def report(name, found):
     return min(medians)
 
 
-def main():
+def main(arguments):
     parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+        "scripts/benchmark tables",
+        description=__doc__,
+        formatter_class=argparse.RawTextHelpFormatter,
     )
     parser.add_argument("folder", type=Path)
     parser.add_argument(
@@ -107,7 +109,7 @@ def main():
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--seconds", type=float, default=30, help=f"of each run, on {CORES} cores")
     parser.add_argument("--contenders", nargs="+", choices=CONTENDERS, default=CONTENDERS)
-    options = parser.parse_args()
+    options = parser.parse_args(arguments)
     present = sorted(
         path.name.removesuffix(".train.csv") for path in options.folder.glob("*.train.csv")
     )
@@ -115,7 +117,3 @@ def main():
     for entry in options.sets or present:
         name, _, limit = entry.partition("=")
         measure(name, int(limit or 0), options)
-
-
-if __name__ == "__main__":
-    main()

@@ -117,10 +117,12 @@ def deap_rate(pool, seconds):
     return trainings / took
 
 
-def deap_solving(pool, seed):
+def deap_solving(pool, seed, replicates):
     random.seed(seed)
     started = time.perf_counter()
     next(
-        genotypes for genotypes in _generations(pool, "copy", 20, 1) if any(map(copies, genotypes))
+        genotypes
+        for genotypes in _generations(pool, "copy", 20, replicates)
+        if any(map(copies, genotypes))
     )
     return time.perf_counter() - started
