@@ -73,7 +73,6 @@ class Experiment:
     def __init__(self, database: Database, record: Record) -> None:
         self.database, self.id, self.name = database, record.id, record.name
         self.settings = Settings.model_validate_json(record.settings)
-        self._grows = self.settings.search.inheritance != "none"
 
     def __repr__(self) -> str:
         return f"<Experiment {self.name!r} in {self.database.name}>"
@@ -107,7 +106,7 @@ class Experiment:
                     best.update(asdict(found), confirmed=True)
             elif record.is_confirmed:
                 trials = individuals.confirmations(connection, self.id)
-                best.update(measure(trials, together=self._grows), confirmed=True)
+                best.update(measure(trials, together=self.settings.search.grows), confirmed=True)
         return cast(Best, best)
 
     def show(self, individual: int | None = None) -> Shown:
@@ -223,7 +222,7 @@ class Experiment:
             individual=individual.id,
             genotype=individual.genotype,
             connections=individual.connections,
-            **summary(individual, together=self._grows),
+            **summary(individual, together=self.settings.search.grows),
             score=individual.score,
             operator=individual.operator,
             parents=list(individual.parents),

@@ -9,7 +9,7 @@ from evod.api.experiment import Experiment
 from evod.report.ancestry import draw_lineage
 from evod.report.dot import lineage_dot, network_dot
 from evod.report.drawing import draw_network
-from evod.report.pictures import save
+from evod.report.pictures import save, write
 from evod.values.arrays import Floats
 from evod.values.errors import InputError
 from evod.values.network import Network
@@ -30,14 +30,14 @@ def drawable(
 def save_network(experiment: Experiment, individual: int | None, path: Path) -> None:
     parts = drawable(experiment, individual)
     if _is_dot(path):
-        write_text(network_dot(*parts), path)
+        write(network_dot(*parts).encode(), path)
     else:
         save(draw_network(*parts), path)
 
 
 def save_lineage(rows: Sequence[Ancestor], path: Path) -> None:
     if _is_dot(path):
-        write_text(lineage_dot(rows), path)
+        write(lineage_dot(rows).encode(), path)
     else:
         save(draw_lineage(rows), path)
 
@@ -47,10 +47,3 @@ def _is_dot(path: Path) -> bool:
     if suffix not in (".png", ".svg", ".pdf", ".dot", ".gv"):
         raise InputError(f"Cannot tell the format of {path}. Use .png, .svg, .pdf or .dot.")
     return suffix in (".dot", ".gv")
-
-
-def write_text(text: str, path: Path) -> None:
-    try:
-        path.write_text(text, "utf-8")
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}. Choose another path.") from None

@@ -32,7 +32,10 @@ def save(figure: Figure, path: str | Path) -> None:
     kind = path.suffix.lower().removeprefix(".")
     if kind not in _METADATA:
         raise InputError(f"Cannot tell the format of {path}. End its name with .png, .svg or .pdf.")
-    content = _render(figure, kind)
+    write(_render(figure, kind), path)
+
+
+def write(content: bytes, path: Path) -> None:
     try:
         path.write_bytes(content)
     except OSError as error:

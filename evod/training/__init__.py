@@ -27,8 +27,7 @@ class Training(Protocol):
 
 def course_for(encoding: Encoding) -> Course:
     """How networks are trained on one of the papers' tasks."""
-    grows = encoding.settings.search.inheritance != "none"
-    return GrowingCourse(encoding) if grows else Course(encoding)
+    return GrowingCourse(encoding) if encoding.settings.search.grows else Course(encoding)
 
 
 def training_for(encoding: Encoding) -> Training:

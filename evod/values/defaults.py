@@ -66,7 +66,7 @@ def merge(*layers: Layer) -> dict[str, Any]:
 
 def _conflict(settings: Settings) -> str | None:
     search, encoding = settings.search, settings.network.encoding
-    table, grows = settings.task is None, search.inheritance != "none"
+    table, grows = settings.task is None, search.grows
     table_keys = settings.model_fields_set & {"target", "kind", "drop", "categorical", "holdout"}
     rules = {
         f"{', '.join(sorted(table_keys))}: only for a table (`data`), not for a built-in `task`.": (

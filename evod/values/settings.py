@@ -53,6 +53,10 @@ class SearchSettings(Section):
     confirmations: int = Field(default=8, ge=2, le=10_000)
     """Fresh trials, of 16 replicates each, that measure the winner."""
 
+    @property
+    def grows(self) -> bool:
+        return self.inheritance != "none"
+
 
 class NetworkSettings(Section):
     encoding: Literal["matrix", "modular", "lsystem", "sparse"] = "matrix"
