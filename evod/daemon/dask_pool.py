@@ -9,6 +9,7 @@ import asyncio
 import logging
 import operator
 import pickle
+import threading
 import warnings
 from collections.abc import Coroutine
 from contextlib import suppress
@@ -31,6 +32,16 @@ FROZEN = 20
 
 _CONNECTION_ERRORS = ClosedClientError, OSError
 """What Dask raises when a connection is lost, for which no trial is to blame."""
+
+
+def _silence_dask() -> None:
+    """Dask prints tracebacks for a lost connection, which the pool reports in its own words.
+
+    Only the daemon's thread is silenced, since a program may have Dask clients of its own.
+    """
+    daemon = threading.current_thread()
+    for handler in logging.getLogger("distributed").handlers:
+        handler.addFilter(lambda _: threading.current_thread() is not daemon)
 
 
 class Worker:
@@ -137,6 +148,7 @@ class DaskPool(Pool):
         """By worker and the time of its last heartbeat, how many surveys have shown that."""
 
     async def open(self) -> None:
+        _silence_dask()
         try:
             await self._connect()
         except (OSError, ValueError) as error:

@@ -1,5 +1,6 @@
 """Real `dask scheduler` and `dask worker` processes, with every address on loopback."""
 
+import re
 import socket
 import sys
 from contextlib import suppress
@@ -57,12 +58,17 @@ def cluster(processes):
     return Cluster(processes)
 
 
+def stop(lab, daemon):
+    assert lab.stop()
+    assert daemon.wait(60) == 0
+    for line in daemon.log.read_text().splitlines():
+        assert re.match(r"\d\d:\d\d:\d\d |Stopped", line), "not one of evod's own lines"
+
+
 def finish(lab, daemon):
     wait_for_progress(lab, "a")
     pause_and_confirm(lab, "a")
-    assert lab.stop()
-    assert daemon.wait(60) == 0
-    assert "Traceback" not in daemon.log.read_text()
+    stop(lab, daemon)
     assert_as_if_undisturbed(URL, "a", ISLANDS)
 
 
@@ -112,6 +118,15 @@ def test_the_scheduler_is_lost_and_started_again(cluster, processes):
     cluster.add_a_worker()  # Dask's workers end with their scheduler.
     wait_for_trainers(URL, 1)
     finish(lab, daemon)
+
+
+def test_a_stop_while_the_scheduler_is_lost_is_quiet(cluster, processes):
+    lab = submit(URL, "a", **ISLANDS, trials=ENDLESS)
+    daemon = processes.evod("start")
+    wait_for_log(daemon, "no workers yet")
+    cluster.scheduler.kill()
+    cluster.scheduler.wait()
+    stop(lab, daemon)
 
 
 class Meter:
