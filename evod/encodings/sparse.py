@@ -16,7 +16,7 @@ from evod.values.settings import Settings
 from evod.values.task import Task
 from evod.values.trial import Individual
 
-HIDDEN_ACTIVATIONS: tuple[Activation, ...] = ("tanh", "relu", "logistic", "linear")
+HIDDEN_ACTIVATIONS: tuple[Activation, ...] = ("tanh", "relu", "elu", "logistic", "linear")
 
 FOUNDERS: tuple[tuple[Activation, tuple[int, ...]], ...] = (
     ("tanh", ()),

@@ -31,6 +31,8 @@ class _Scaled(_Part):
     kind: Literal["number", "date"]
     center: float
     scale: float = Field(gt=0)
+    origin: float = 0.0
+    knee: float = Field(default=0.0, ge=0)
 
 
 class _Category(_Part):
@@ -144,7 +146,9 @@ def render(model: Model) -> str:
 
 
 def _fields(value: Feature | Target, part: type[_Part]) -> dict[str, Any]:
-    return {name: field for name, field in asdict(value).items() if name in part.model_fields}
+    """Those that the file's `part` has, unless they are at its defaults."""
+    fields, declared = asdict(value).items(), part.model_fields
+    return {name: it for name, it in fields if name in declared and it != declared[name].default}
 
 
 def _line(fields: dict[str, Any]) -> str:

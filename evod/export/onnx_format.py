@@ -20,6 +20,7 @@ _OPERATORS = {
     "logistic": "Sigmoid",
     "tanh": "Tanh",
     "relu": "Relu",
+    "elu": "Elu",
     "linear": "Identity",
     "softmax": "Softmax",
 }
@@ -88,12 +89,21 @@ def _feature(graph: _Graph, feature: Feature, column: str) -> str:
     elif feature.kind == "missing":
         value = graph.add("IsNaN", column)
     else:
-        value = graph.add("Sub", column, np.array(feature.center, np.float64))
+        value = _squashed(graph, feature, column) if feature.knee else column
+        value = graph.add("Sub", value, np.array(feature.center, np.float64))
         value = graph.add("Div", value, np.array(feature.scale, np.float64))
         value = graph.add("Clip", value, np.array(-CLIP), np.array(CLIP))
         value = graph.add("Where", graph.add("IsNaN", column), np.array(0.0), value)
     value = graph.add("Cast", value, to=TensorProto.FLOAT)
     return graph.add("Unsqueeze", value, np.array([0], np.int64))
+
+
+def _squashed(graph: _Graph, feature: Feature, column: str) -> str:
+    distance = graph.add("Sub", column, np.array(feature.origin, np.float64))
+    distance = graph.add("Div", distance, np.array(feature.knee, np.float64))
+    size = graph.add("Add", graph.add("Abs", distance), np.array(1.0))
+    size = graph.add("Sub", graph.add("Pow", size, np.array(1 / 8)), np.array(1.0))
+    return graph.add("Mul", graph.add("Sign", distance), size)
 
 
 def _pattern(level: str) -> str:

@@ -20,7 +20,7 @@ from evod.values.arrays import Array, Floats, Integers
 from evod.values.network import Activation
 
 ACTIVATIONS: tuple[Activation, ...] = get_args(Activation)
-LOGISTIC, TANH, RELU, LINEAR, SOFTMAX = range(len(ACTIVATIONS))
+LOGISTIC, TANH, RELU, ELU, LINEAR, SOFTMAX = range(len(ACTIVATIONS))
 
 UPKEEP = 64
 """Patterns between two rounds of weight decay."""
@@ -109,6 +109,8 @@ def activate(net: Lanes, activation: int) -> Lanes:
         return 2.0 / (1.0 + exp(net, -2.0)) - 1.0
     if activation == RELU:
         return if_less(net, 0.0, 0.0, net)
+    if activation == ELU:
+        return if_less(net, 0.0, exp(net, 1.0) - 1.0, net)
     return net
 
 
@@ -120,6 +122,8 @@ def derivative(output: Lanes, activation: int) -> Lanes:
         return 1.0 - output * output
     if activation == RELU:
         return if_less(0.0, output, 1.0, 0.0)
+    if activation == ELU:
+        return if_less(output, 0.0, output + 1.0, 1.0)
     return splat(1.0)
 
 

@@ -25,6 +25,7 @@ _FUNCTIONS: dict[Activation, Callable[[Array], Array]] = {
     "logistic": lambda net: 1 / (1 + np.exp(-net)),
     "tanh": np.tanh,
     "relu": lambda net: np.maximum(net, 0),
+    "elu": lambda net: np.where(net < 0, np.expm1(net), net),
     "linear": lambda net: net,
     "softmax": _softmax,
 }

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
-Activation = Literal["logistic", "tanh", "relu", "linear", "softmax"]
+Activation = Literal["logistic", "tanh", "relu", "elu", "linear", "softmax"]
 """Softmax is for outputs only: all of them or none, and none of them then feeds another."""
 
 BIAS = -1

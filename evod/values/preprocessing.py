@@ -14,6 +14,8 @@ class Feature:
     """One input of a network, made from one column.
 
     - number: `(value - center) / scale`, clipped to +-`CLIP`; 0 if the value is missing.
+      With a `knee`, the value is first squashed: for `u = (value - origin) / knee`, it becomes
+      `sign(u) * ((1 + |u|) ** (1/8) - 1)`.
     - date: the same, of the days since 1970-01-01.
     - category: 1 if the value is `level`, else 0, as for a missing or unseen value. Text is
       compared with its outer spaces trimmed and its ASCII letters in lower case.
@@ -24,6 +26,8 @@ class Feature:
     kind: Literal["number", "date", "category", "missing"]
     center: float = 0.0
     scale: float = 1.0
+    origin: float = 0.0
+    knee: float = 0.0
     level: str = ""
 
 

@@ -7,7 +7,7 @@ from evod.values.network import BIAS, Network, Unit
 from evod.values.preprocessing import Feature, Preprocessing, Target
 
 KINDS = ("binary", "multiclass", "regression", "patterns")
-ACTIVATIONS = ("logistic", "tanh", "relu", "linear")
+ACTIVATIONS = ("logistic", "tanh", "relu", "elu", "linear")
 HOSTILE = (
     *('say "hi"', "*/ oops /*", "what??/", "back\\", "two\nlines", "größe", "体重", "🐧", "int"),
     *("class", "NAN", "a b", "a-b", "a_b", "A_B_2", "9 lives", "%s{{x}}", "$a$", "<b>&amp;"),
@@ -55,7 +55,10 @@ def _features(rng, column):
         return [Feature(column, kind, level=LEVELS[n]) for n in rng.permutation(len(LEVELS))[:3]]
     scalings = [(0.0, 1.0), (1e9, 1e-3), (-3e-20, 1e-21), (-7.25, 300.0)]
     center, scale = (19000.5, 400.0) if kind == "date" else scalings[rng.integers(len(scalings))]
-    return [Feature(column, kind, center, scale), Feature(column, "missing")][: rng.integers(1, 3)]
+    feature = Feature(column, kind, center, scale)
+    if rng.random() < 0.3:
+        feature = Feature(column, kind, 0.1, 0.05, origin=center, knee=scale)
+    return [feature, Feature(column, "missing")][: rng.integers(1, 3)]
 
 
 def random_rows(model, count=60):
@@ -68,6 +71,7 @@ def random_rows(model, count=60):
             columns[feature.column] = rng.choice(np.array(texts, object), count)
         elif feature.kind != "missing":
             spread = rng.choice([1, 20, np.nan], count, p=[0.8, 0.1, 0.1])
-            values = feature.center + feature.scale * spread * rng.normal(size=count)
+            middle = feature.origin if feature.knee else feature.center
+            values = middle + (feature.knee or feature.scale) * spread * rng.normal(size=count)
             columns[feature.column] = values.round() if feature.kind == "date" else values
     return columns

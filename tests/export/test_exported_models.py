@@ -128,7 +128,7 @@ def test_c_shrinks_with_the_connections_and_needs_only_libm(tmp_path):
         files = [tmp_path / "net.c", tmp_path / "net.o"]
         sizes.append([network.connections, *(file.stat().st_size for file in files)])
         needed = set(run("nm", "-uj", tmp_path / "net.o").split())
-        assert needed <= {"expf", "tanhf", "_GLOBAL_OFFSET_TABLE_"}
+        assert needed <= {"expf", "expm1f", "tanhf", "_GLOBAL_OFFSET_TABLE_"}
     connections, source, compiled = np.diff(sizes, axis=0).T
     assert (source > 10 * connections).all()
     assert (compiled > 4 * connections).all()

@@ -10,6 +10,7 @@ from evod.values.network import BIAS, Network, Unit
 FUNCTIONS = {
     "logistic": lambda net: 1 / (1 + math.exp(-net)),
     "tanh": math.tanh,
+    "elu": lambda net: net if net > 0 else math.expm1(net),
     "relu": lambda net: max(net, 0),
     "linear": lambda net: net,
     "softmax": math.exp,

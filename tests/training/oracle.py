@@ -5,6 +5,7 @@ import numpy as np
 FUNCTIONS = {
     "logistic": (lambda net: 1 / (1 + np.exp(-net)), lambda y: y * (1 - y)),
     "tanh": (np.tanh, lambda y: 1 - y * y),
+    "elu": (lambda net: net if net > 0 else np.expm1(net), lambda y: min(y + 1, 1.0)),
     "relu": (lambda net: max(net, 0.0), lambda y: float(y > 0)),
     "linear": (lambda net: net, lambda y: 1.0),
     "softmax": (lambda net: net, None),

@@ -17,7 +17,7 @@ from evod.training.lanes import EVERY_LANE, WIDTH
 from evod.values.network import BIAS, Network, Unit
 
 ROWS = 6
-KINDS = "logistic", "tanh", "relu", "linear"
+KINDS = "logistic", "tanh", "relu", "elu", "linear"
 # The outputs' activation, and whether cross-entropy is descended.
 HEADS = ("logistic", False), ("linear", False), ("logistic", True), ("softmax", True)
 

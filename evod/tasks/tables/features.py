@@ -4,24 +4,31 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from evod.tasks.tables import limits, spelling
+from evod.tasks.tables import limits, spelling, tails
 from evod.tasks.tables.columns import Categories, Type, Values
 from evod.values.arrays import Doubles, Floats
 from evod.values.errors import InputError
 from evod.values.preprocessing import CLIP, Feature
 
 
-def learn(name: str, kind: Type, values: Values) -> tuple[list[Feature], str]:
+def learn(
+    name: str, kind: Type, values: Values, answers: Doubles, are_classes: bool
+) -> tuple[list[Feature], str]:
     """The features of a column that is neither empty nor constant, and a remark on them."""
     if isinstance(values, Categories):
         return _learn_levels(name, values)
-    present = values[~np.isnan(values)]
-    features = []
+    is_present = ~np.isnan(values)
+    present, features, remarks = values[is_present], [], []
     if present.min() < present.max():
-        features.append(Feature(name, kind, *center_and_scale(present)))
+        origin, knee = tails.origin_and_knee(present, answers[is_present], are_classes)
+        center, scale = center_and_scale(tails.squashed(present, origin, knee))
+        features.append(Feature(name, kind, center, scale, origin, knee))
+        if knee:
+            remarks.append("long tail squashed")
     if missing := len(values) - len(present):
         features.append(Feature(name, "missing"))
-    return features, f"{missing:,} missing" if missing else ""
+        remarks.append(f"{missing:,} missing")
+    return features, ", ".join(remarks)
 
 
 def center_and_scale(values: Doubles) -> tuple[float, float]:
@@ -53,6 +60,7 @@ def encode(features: Sequence[Feature], columns: Mapping[str, Values], rows: int
         elif feature.kind == "missing":
             encoded[:] = np.isnan(values)
         else:
+            values = tails.squashed(values, feature.origin, feature.knee)
             standard = np.clip((values - feature.center) / feature.scale, -CLIP, CLIP)
             np.copyto(encoded, standard, where=~np.isnan(values))
     return np.ascontiguousarray(inputs.T)

@@ -53,7 +53,7 @@ def prepare(source: Source, settings: TableSettings, seed: int) -> Table:
     is_sealed = splitting.seal(groups, strata, settings.holdout, rng)
     searched, tested = np.flatnonzero(~is_sealed), np.flatnonzero(is_sealed)
 
-    inputs, described = _learn(raw, candidates, values, searched)
+    inputs, described = _learn(raw, candidates, values, bool(answers.labels), searched)
     target = targets.learn(name, answers.labels, values[searched])
     _check_size(raw, len(values), len(inputs), len(targets.output_names(target)))
 
@@ -143,14 +143,19 @@ def _left_out(candidates: Mapping[str, Candidate], answers: Doubles, rows: Array
 
 
 def _learn(
-    raw: RawTable, candidates: Mapping[str, Candidate], answers: Doubles, rows: Array
+    raw: RawTable,
+    candidates: Mapping[str, Candidate],
+    answers: Doubles,
+    are_classes: bool,
+    rows: Array,
 ) -> tuple[tuple[Feature, ...], dict[str, ColumnRole]]:
     reasons = _left_out(candidates, answers, rows)
     described = {name: ColumnRole(name, "left out", reason) for name, reason in reasons.items()}
     inputs: list[Feature] = []
+    answers = answers[rows]
     for name, (kind, values, _) in candidates.items():
         if name not in reasons:
-            learnt, remark = features.learn(name, kind, take(values, rows))
+            learnt, remark = features.learn(name, kind, take(values, rows), answers, are_classes)
             inputs += learnt
             described[name] = ColumnRole(name, kind, remark)
     if not inputs:
