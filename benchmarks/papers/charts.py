@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
 from benchmarks.papers.page import PAGE
-from evod.report import drawing
+from evod.report.pictures import render
 from evod.report.style import INK, MUTED
 
 matplotlib.rcParams.update(
@@ -46,4 +46,4 @@ def band(axes: Axes, x: Sequence[float], runs: ArrayLike, colour: str, label: st
 
 
 def save(picture: Figure, name: str) -> None:
-    drawing.save(picture, PAGE.with_suffix("") / f"{name}.png")
+    (PAGE.with_suffix("") / f"{name}.png").write_bytes(render(picture, "png"))

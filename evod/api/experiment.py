@@ -198,8 +198,7 @@ class Experiment:
         if id_ is None:
             id_ = record.leader
             if self.about and (members := self._front(connection)):
-                rows = self.about.summary.rows - self.about.summary.sealed_rows
-                id_ = recommended(members, rows).id
+                id_ = recommended(members, self.about.summary.searched_rows).id
         found = individuals.by_id(connection, self.id, [id_] if 0 < id_ < 2**63 else [])
         if id_ not in found:
             raise InputError(

@@ -1,18 +1,21 @@
 """A network or an ancestry as a picture, or as Graphviz DOT."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
+
+from matplotlib.figure import Figure
 
 from evod.api.ancestry import Ancestor
 from evod.api.experiment import Experiment
 from evod.report.ancestry import draw_lineage
 from evod.report.dot import lineage_dot, network_dot
 from evod.report.drawing import draw_network
-from evod.report.pictures import save, write
+from evod.report.pictures import render
 from evod.values.arrays import Floats
 from evod.values.errors import InputError
 from evod.values.network import Network
+from evod.values.saving import save
 
 
 def drawable(
@@ -28,22 +31,18 @@ def drawable(
 
 
 def save_network(experiment: Experiment, individual: int | None, path: Path) -> None:
-    parts = drawable(experiment, individual)
-    if _is_dot(path):
-        write(network_dot(*parts).encode(), path)
-    else:
-        save(draw_network(*parts), path)
+    _save(path, draw_network, network_dot, *drawable(experiment, individual))
 
 
 def save_lineage(rows: Sequence[Ancestor], path: Path) -> None:
-    if _is_dot(path):
-        write(lineage_dot(rows).encode(), path)
-    else:
-        save(draw_lineage(rows), path)
+    _save(path, draw_lineage, lineage_dot, rows)
 
 
-def _is_dot(path: Path) -> bool:
-    suffix = path.suffix.lower()
-    if suffix not in (".png", ".svg", ".pdf", ".dot", ".gv"):
-        raise InputError(f"Cannot tell the format of {path}. Use .png, .svg, .pdf or .dot.")
-    return suffix in (".dot", ".gv")
+def _save(path: Path, draw: Callable[..., Figure], dot: Callable[..., str], *shown: object) -> None:
+    match path.suffix.lower().removeprefix("."):
+        case "dot" | "gv":
+            save(dot(*shown).encode(), path)
+        case "png" | "svg" | "pdf" as kind:
+            save(render(draw(*shown), kind), path)
+        case _:
+            raise InputError(f"Cannot tell the format of {path}. Use .png, .svg, .pdf or .dot.")

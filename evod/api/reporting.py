@@ -12,9 +12,9 @@ from evod.api.pictures import drawable
 from evod.api.summaries import summary
 from evod.report.history import Populations, dots, payoffs
 from evod.report.page import Chapter, Run, render
-from evod.report.pictures import write
 from evod.search.front import sampling_error
 from evod.values.errors import InputError
+from evod.values.saving import save
 from evod.values.trial import Individual
 
 ANCESTORS = 20
@@ -26,7 +26,7 @@ def write_report(groups: Mapping[str, Sequence[Experiment]], path: Path) -> None
         raise InputError(f"A report is a web page, and {path} is not. End its name with .html.")
     if not groups:
         raise InputError("Name an experiment to report on. `evod status` lists them.")
-    write(render([_chapter(*group) for group in groups.items()]).encode(), path)
+    save(render([_chapter(*group) for group in groups.items()]).encode(), path)
 
 
 def _chapter(name: str, experiments: Sequence[Experiment]) -> Chapter:
@@ -58,8 +58,7 @@ def _noise(experiment: Experiment, leader: Individual | None) -> float | None:
     if leader is None:
         return None
     if about := experiment.about:
-        rows = about.summary.rows - about.summary.sealed_rows
-        return 2 * sampling_error(1 - (leader.score or 0.0), rows)
+        return 2 * sampling_error(1 - (leader.score or 0.0), about.summary.searched_rows)
     error = summary(leader, together=experiment.settings.search.grows)["standard_error"]
     return error and 2 * error
 

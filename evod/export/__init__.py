@@ -1,33 +1,24 @@
 """Models as files to take away. Each holds its preprocessing and takes raw values."""
 
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 
 from evod.export import c_format, json_format
 from evod.values.errors import InputError
 from evod.values.model import Model
+from evod.values.saving import save
 
 
 def export(model: Model, path: str | Path) -> None:
     """Write `model` in the format that the suffix names: `.json`, `.onnx` or `.c`.
 
-    Columns that no connection uses are left out. A failure leaves an existing file as it was.
+    Columns that no connection uses are left out.
     """
     path = Path(path)
     if not np.isfinite(model.weights).all():
         raise InputError("This model's training diverged. Export another individual.")
-    content = _render(model.pruned(), path)
-    try:
-        with TemporaryDirectory(prefix=".evod-", dir=path.parent) as folder:
-            draft = Path(folder, path.name)
-            draft.write_bytes(content)
-            draft.replace(path)
-    except FileNotFoundError:
-        raise InputError(f"There is no folder {path.parent}. Create it, or name another.") from None
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}. Choose another path.") from None
+    save(_render(model.pruned(), path), path)
 
 
 def _render(model: Model, path: Path) -> bytes:

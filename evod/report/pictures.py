@@ -4,7 +4,6 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from io import BytesIO
-from pathlib import Path
 from typing import Any
 
 from matplotlib import rc_context
@@ -14,7 +13,6 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 
 from evod.report.style import INK
-from evod.values.errors import InputError
 
 POINTS_PER_INCH = 72
 
@@ -26,29 +24,14 @@ _METADATA: dict[str, dict[str, None]] = {
 }
 
 
-def save(figure: Figure, path: str | Path) -> None:
-    """Write `figure` in the format that the suffix names: `.png`, `.svg` or `.pdf`."""
-    path = Path(path)
-    kind = path.suffix.lower().removeprefix(".")
-    if kind not in _METADATA:
-        raise InputError(f"Cannot tell the format of {path}. End its name with .png, .svg or .pdf.")
-    write(_render(figure, kind), path)
-
-
-def write(content: bytes, path: Path) -> None:
-    try:
-        path.write_bytes(content)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}. Choose another path.") from None
-
-
 def svg(figure: Figure) -> str:
     """An `<svg>` element for an HTML page, with its text kept as text."""
-    document = _render(figure, "svg").decode()
+    document = render(figure, "svg").decode()
     return document[document.index("<svg") :]
 
 
-def _render(figure: Figure, kind: str) -> bytes:
+def render(figure: Figure, kind: str) -> bytes:
+    """A file's content, as `png`, `svg` or `pdf`."""
     content = BytesIO()
     with _any_script(), rc_context({"svg.fonttype": "none", "svg.hashsalt": "evod"}):
         figure.savefig(content, format=kind, dpi=144, metadata=_METADATA[kind])

@@ -1,32 +1,18 @@
 """Seeded random models, and raw rows for them, with all that an exporter must get right."""
 
 import numpy as np
+from support.networks import random_network
 
 from evod.values.model import Model
-from evod.values.network import BIAS, Network, Unit
 from evod.values.preprocessing import Feature, Preprocessing, Target
 
 KINDS = ("binary", "multiclass", "regression", "patterns")
-ACTIVATIONS = ("logistic", "tanh", "relu", "elu", "linear")
 HOSTILE = (
     *('say "hi"', "*/ oops /*", "what??/", "back\\", "two\nlines", "größe", "体重", "🐧", "int"),
     *("class", "NAN", "a b", "a-b", "a_b", "A_B_2", "9 lives", "%s{{x}}", "$a$", "<b>&amp;"),
     *("prediction", "probabilities", "evod/Shape0", "right\u202eleft", "(.+[", "\\N"),
 )
 LEVELS = ("red", "dark red", "k", "é", "É", "a.c", '"*/??/\\', "two\nlines", "体", "[x")
-
-
-def random_network(rng, inputs, outputs, last=None, hidden=None, density=None):
-    """With skip links, units without sources and, unless softmax, outputs that feed outputs."""
-    hidden = rng.integers(0, 9) if hidden is None else hidden
-    density = rng.uniform(0.15, 0.7) if density is None else density
-    units = []
-    for number in range(inputs, inputs + hidden + outputs):
-        reach = min(number, inputs + hidden) if last == "softmax" else number
-        sources = [source for source in range(BIAS, reach) if rng.random() < density]
-        activation = last if last and number >= inputs + hidden else str(rng.choice(ACTIVATIONS))
-        units.append(Unit(() if rng.random() < 0.08 else tuple(sources), activation))
-    return Network(inputs, outputs, tuple(units))
 
 
 def random_weights(rng, network):

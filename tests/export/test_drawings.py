@@ -7,13 +7,15 @@ import numpy as np
 import pytest
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
-from random_models import HOSTILE, random_network, random_weights
+from random_models import HOSTILE, random_weights
+from support.networks import random_network
 
-from evod.report.ancestry import MOST_ROWS
-from evod.report.drawing import draw_lineage, draw_network, lineage_dot, network_dot, save, svg
+from evod.report.ancestry import MOST_ROWS, draw_lineage
+from evod.report.dot import lineage_dot, network_dot
+from evod.report.drawing import draw_network
 from evod.report.layout import lay_out
+from evod.report.pictures import render, svg
 from evod.report.style import NEGATIVE, POSITIVE, plain
-from evod.values.errors import InputError
 from evod.values.network import BIAS, Network, Unit
 
 SMALL = (
@@ -115,21 +117,10 @@ def test_names_stay_text_in_svg():
     assert found >= {"$a$", "体重", "two lines", "nul�bell�", "</svg><script>"}
 
 
-@pytest.mark.parametrize(
-    ("suffix", "start"), [("png", b"\x89PNG"), ("pdf", b"%PDF"), ("SVG", b"<?")]
-)
-def test_a_picture_is_the_same_every_time(suffix, start, tmp_path):
-    paths = [tmp_path / f"{name}.{suffix}" for name in "ab"]
-    for path in paths:
-        save(draw_network(SMALL[0], ["体重", "", "$\\frac{$"], *SMALL[2:]), path)
-    assert paths[0].read_bytes().startswith(start)
-    assert paths[0].read_bytes() == paths[1].read_bytes()
-
-
-@pytest.mark.parametrize(("name", "message"), [("a.gif", r"\.png, \.svg"), ("gone/a.svg", "gone")])
-def test_a_bad_picture_path_is_refused(name, message, tmp_path):
-    with pytest.raises(InputError, match=message):
-        save(Figure(), tmp_path / name)
+@pytest.mark.parametrize("kind", ["png", "pdf", "svg"])
+def test_a_picture_is_the_same_every_time(kind):
+    shown = SMALL[0], ["体重", "", "$\\frac{$"], *SMALL[2:]
+    assert render(draw_network(*shown), kind) == render(draw_network(*shown), kind)
 
 
 def test_an_ancestry_puts_parents_below_children():

@@ -9,7 +9,8 @@ import numpy as np
 import onnx
 import onnxruntime
 import pytest
-from random_models import random_model, random_network, random_rows, random_weights
+from random_models import random_model, random_rows, random_weights
+from support.networks import random_network
 
 from evod.export import export
 from evod.tasks.tables.predict import predict

@@ -144,7 +144,7 @@ def test_a_series_is_compared_by_its_median_seed():
     ("names", "path", "message"),
     [
         ("xor", "evod.db", "End its name with .html"),
-        ("xor", "nowhere/report.html", "Cannot write"),
+        ("xor", "nowhere/report.html", "no folder nowhere"),
         (["xor", "xro"], "report.html", "no experiment named 'xro'"),
         ([], "report.html", "Name an experiment"),
     ],

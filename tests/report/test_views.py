@@ -78,7 +78,7 @@ def test_pictures_go_by_their_suffix(command):
         output(command, "xor", "-o", f"picture.{suffix}")
         assert Path(f"picture.{suffix}").read_bytes().startswith(start)
     assert ".dot" in output(command, "xor", "-o", "picture.gif", code=2)
-    assert "Cannot write" in output(command, "xor", "-o", "nowhere/picture.dot", code=2)
+    assert "no folder nowhere" in output(command, "xor", "-o", "nowhere/picture.dot", code=2)
 
 
 def test_dot_holds_the_individual_that_was_asked_for():

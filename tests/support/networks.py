@@ -5,15 +5,21 @@ from evod.tasks.papers import paper_task
 from evod.values.defaults import resolve
 from evod.values.network import BIAS, Network, Unit
 
+ACTIVATIONS = "logistic", "tanh", "relu", "elu", "linear"
+
 
 def encoding(task="xor", **settings):
     return encoding_for(resolve({"task": task, **settings}), paper_task(task))
 
 
-def random_network(rng, inputs, hidden, outputs, kinds=("logistic",), output_kind="logistic"):
+def random_network(rng, inputs, outputs, last=None, hidden=None, density=None):
+    """With skip links, units without sources and, unless softmax, outputs that feed outputs."""
+    hidden = rng.integers(0, 9) if hidden is None else hidden
+    density = rng.uniform(0.15, 0.7) if density is None else density
     units = []
-    for index in range(hidden + outputs):
-        kind = rng.choice(kinds) if index < hidden else output_kind
-        earlier = inputs + (hidden if kind == "softmax" else index)
-        units.append(Unit(tuple(s for s in range(BIAS, earlier) if rng.random() < 0.7), kind))
-    return Network(inputs, outputs, tuple(units)).trimmed()
+    for number in range(inputs, inputs + hidden + outputs):
+        reach = min(number, inputs + hidden) if last == "softmax" else number
+        sources = [source for source in range(BIAS, reach) if rng.random() < density]
+        activation = last if last and number >= inputs + hidden else str(rng.choice(ACTIVATIONS))
+        units.append(Unit(() if rng.random() < 0.08 else tuple(sources), activation))
+    return Network(inputs, outputs, tuple(units))

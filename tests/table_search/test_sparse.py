@@ -37,7 +37,7 @@ def test_a_genotype_lists_each_units_sources():
 
 @given(SEEDS)
 def test_any_network_is_written_and_read_back(seed):
-    network = random_network(Random(seed), 6, seed % 7, 3, ("tanh", "relu"), "softmax")
+    network = random_network(np.random.default_rng(seed), 6, 3, "softmax").trimmed()
     assert SPARSE.develop(SPARSE.write(network)) == network
 
 

@@ -17,7 +17,6 @@ from evod.training.lanes import EVERY_LANE, WIDTH
 from evod.values.network import BIAS, Network, Unit
 
 ROWS = 6
-KINDS = "logistic", "tanh", "relu", "elu", "linear"
 # The outputs' activation, and whether cross-entropy is descended.
 HEADS = ("logistic", False), ("linear", False), ("logistic", True), ("softmax", True)
 
@@ -25,8 +24,8 @@ seeds = st.integers(0, 2**32)
 
 
 def problem(seed, head=HEADS[0], steps=4 * ROWS):
-    rng, numbers = Random(seed), np.random.default_rng(seed)
-    network = random_network(rng, 3, rng.randint(0, 4), 3, KINDS, head[0])
+    numbers = np.random.default_rng(seed)
+    network = random_network(numbers, 3, 3, head[0], numbers.integers(5), 0.7).trimmed()
     lesson = Lesson(
         numbers.uniform(-1, 1, (ROWS, 3)).astype(np.float32),
         np.eye(3, dtype=np.float32)[numbers.integers(3, size=ROWS)],

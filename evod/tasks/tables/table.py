@@ -50,9 +50,13 @@ class Summary:
     """All but the target, in the table's order."""
     notes: tuple[str, ...] = ()
 
+    @property
+    def searched_rows(self) -> int:
+        return self.rows - self.sealed_rows
+
     def lines(self) -> list[str]:
         """The short text that is shown before the search."""
-        rows = f"{self.rows:,} rows: {self.rows - self.sealed_rows:,} to search on, "
+        rows = f"{self.rows:,} rows: {self.searched_rows:,} to search on, "
         rows += f"{self.sealed_rows:,} sealed for the test score"
         if self.dropped_rows:
             rows += f" ({self.dropped_rows:,} more left out for having no target)"

@@ -22,7 +22,8 @@ def squashed(values: Doubles, origin: float, knee: float) -> Doubles:
     if not knee:
         return values
     distance = (values - origin) / knee
-    return np.copysign(np.sqrt(np.sqrt(np.sqrt(1 + np.abs(distance)))) - 1, distance)
+    root = np.sqrt(np.sqrt(np.sqrt(1 + np.abs(distance))))
+    return np.asarray(np.copysign(root - 1, distance))
 
 
 def origin_and_knee(values: Doubles, answers: Doubles, are_classes: bool) -> tuple[float, float]:
