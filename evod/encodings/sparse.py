@@ -16,17 +16,17 @@ from evod.values.settings import Settings
 from evod.values.task import Task
 from evod.values.trial import Individual
 
-HIDDEN_ACTIVATIONS: tuple[Activation, ...] = ("tanh", "relu", "elu", "logistic", "linear")
+HIDDEN_ACTIVATIONS: tuple[Activation, ...] = ("tanh", "elu", "relu", "logistic", "linear")
 
 FOUNDERS: tuple[tuple[Activation, tuple[int, ...]], ...] = (
     ("tanh", ()),
     ("tanh", (6,)),
-    ("relu", (12, 8)),
-    ("relu", (32,)),
+    ("elu", (12, 8)),
+    ("elu", (32,)),
     ("relu", (64,)),
     ("tanh", (24, 16)),
     ("tanh", (24,)),
-    ("relu", (32, 24)),
+    ("elu", (32, 24)),
 )
 """The activation and the hidden layers of each founder. The first give a model quickly."""
 
