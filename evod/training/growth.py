@@ -73,11 +73,10 @@ class GrowingCourse(Course):
     def _stage(self, circuit: Circuit, cohort: Cohort, stage: int) -> Doubles:
         """Train for one stage. Returns how restless each connection was."""
         settings = self.encoding.settings.growth
-        travel, flips = lanes.zeros(2, len(circuit.source))
+        probes = Probes(lanes.zeros(len(circuit.source)), settings.deficiency == "signs")
         seed = derive_seed(cohort.seed, "stage", stage)
-        self.teach(circuit, settings.epochs, self.seen_by(cohort), seed, Probes(travel, flips))
-        measure = flips if settings.deficiency == "signs" else travel
-        return np.asarray(measure[:, : cohort.size].sum(axis=1, dtype=np.float64))
+        self.teach(circuit, settings.epochs, self.seen_by(cohort), seed, probes)
+        return np.asarray(probes.unrest[:, : cohort.size].sum(axis=1, dtype=np.float64))
 
     def _most_deficient(
         self, architecture: Architecture, links: tuple[Integers, Integers], unrest: Doubles

@@ -91,10 +91,10 @@ class Rule(NamedTuple):
 class Probes(NamedTuple):
     """What is recorded on the way. Empty arrays record nothing."""
 
-    travel: Floats = np.empty((0, 0), np.float32)
+    unrest: Floats = np.empty((0, 0), np.float32)
     """`[connection, lane]`: gains the size of each change."""
-    flips: Floats = travel
-    """With `travel`: gains 1 when a weight changes its sign."""
+    by_signs: bool = False
+    """If so, `unrest` gains 1 instead when a weight changes its sign."""
     trace: Floats = np.empty((0, 0, 0), np.float32)
     """`[step, slot, (output, delta)]`, for as many of the last slots as fit."""
     watched: Integers = np.empty(0, np.uint8)
@@ -147,7 +147,7 @@ def backpropagate(circuit: Circuit, lesson: Lesson, rule: Rule, probes: Probes, 
     units, source, used, bounds = circuit.units, circuit.source, circuit.used, circuit.bounds
     weight, change = vectors(circuit.weight), vectors(circuit.change)
     output, error, tsse = vectors(circuit.output), vectors(circuit.error), vectors(circuit.tsse)
-    travel, flips, trace = vectors(probes.travel), vectors(probes.flips), probes.trace
+    unrest, trace = vectors(probes.unrest), probes.trace
     inputs, targets, lanes, order = lesson
     slots, steps, momentum = len(circuit.output), len(order), np.float32(rule.momentum)
     slope = (rule.final_rate - rule.rate) / steps
@@ -182,7 +182,7 @@ def backpropagate(circuit: Circuit, lesson: Lesson, rule: Rule, probes: Probes, 
             error[unit.slot] = delta = delta * gain
             stride = rate * delta
             # Inputs need no error, and without momentum half of the memory need not be touched.
-            if momentum or len(probes.travel):
+            if momentum or len(probes.unrest):
                 for c in range(unit.first, unit.inner):
                     change[c] = moved = fma(stride, output[source[c]], momentum * change[c])
                     weight[c] += moved
@@ -211,9 +211,11 @@ def backpropagate(circuit: Circuit, lesson: Lesson, rule: Rule, probes: Probes, 
         for c in range(len(circuit.present)):
             weight[c] = only(circuit.present[c], weight[c])
 
-        for c in range(len(probes.travel)):
-            travel[c] += absolute(change[c])
-            flips[c] += if_less(weight[c] * (weight[c] - change[c]), 0.0, 1.0, 0.0)
+        for c in range(len(probes.unrest)):
+            if probes.by_signs:
+                unrest[c] += if_less(weight[c] * (weight[c] - change[c]), 0.0, 1.0, 0.0)
+            else:
+                unrest[c] += absolute(change[c])
         for traced in range(trace.shape[1]):
             slot, lane = slots - trace.shape[1] + traced, probes.watched[step]
             trace[step, traced, 0] = circuit.output[slot, lane]
