@@ -75,9 +75,11 @@ class _Evod(BaseEstimator):  # type: ignore[misc]
         target = "target"
         while target in columns:
             target += "_"
-        declared = [name for name, column in columns.items() if _is_categorical(column)]
-        settings = {"holdout": 0.0, **(self.settings or {})}
-        settings["categorical"] = [*declared, *settings.get("categorical", [])]
+        # The caller has chosen the features, so no number is left out for looking like an id.
+        numeric = [
+            n for n, c in enumerate(columns.values(), 1) if np.asarray(c).dtype.kind in "iuf"
+        ]
+        settings = {"holdout": 0.0, "numeric": numeric, **(self.settings or {})}
         jobs = effective_n_jobs(self.n_jobs)
         with nullcontext("") if self.url else TemporaryDirectory(prefix="evod-") as folder:
             experiment = run(
@@ -169,10 +171,6 @@ class EvodRegressor(RegressorMixin, _Evod):  # type: ignore[misc]
 def _plain(value: Any) -> Any:
     """Parameter grids hold NumPy's numbers, and settings take only Python's."""
     return value.item() if isinstance(value, np.generic) else value
-
-
-def _is_categorical(column: Any) -> bool:
-    return str(column.dtype).lower().startswith("categor")
 
 
 def _is_nested(cell: Any) -> bool:

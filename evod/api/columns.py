@@ -29,3 +29,9 @@ def as_columns(data: Any, target: Any = None) -> tuple[dict[str, Any], str | int
     if name in columns:
         raise InputError(f"The data has a column {name!r}. Name it as the target, or leave it out.")
     return columns | {name: target}, name
+
+
+def declared_categories(columns: Mapping[str, Any]) -> list[str]:
+    """The columns that a data frame holds as categories."""
+    kinds = {name: str(getattr(column, "dtype", "")) for name, column in columns.items()}
+    return [name for name, kind in kinds.items() if kind.lower().startswith("categor")]

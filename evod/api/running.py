@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from evod.api.columns import as_columns
+from evod.api.columns import as_columns, declared_categories
 from evod.api.experiment import Experiment
 from evod.api.lab import Lab
 from evod.api.locating import Location, find_url
@@ -52,6 +52,8 @@ def run(
         settings["data"] = os.fspath(data)
     elif data is not None:
         columns, target = as_columns(data, target)
+        if declared := declared_categories(columns):
+            settings["categorical"] = [*declared, *settings.get("categorical", [])]
     written = {
         k: v for k, v in (settings | {"task": task, "target": target}).items() if v is not None
     }

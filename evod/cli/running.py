@@ -32,6 +32,9 @@ _experiment = options.group(
         help="Read as categories. May be repeated.",
     ),
     click.option(
+        "--numeric", multiple=True, metavar="COLUMN", help="Keep as numbers. May be repeated."
+    ),
+    click.option(
         "--kind",
         type=click.Choice(["classification", "regression"], case_sensitive=False),
         help="Overrides what the target looks like.",

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from evod.values.errors import InputError, suggest
-from evod.values.settings import Settings
+from evod.values.settings import Settings, TableSettings
 
 Checked = TypeVar("Checked", bound=BaseModel)
 Layer = Mapping[str, Any]
@@ -67,7 +67,7 @@ def merge(*layers: Layer) -> dict[str, Any]:
 def _conflict(settings: Settings) -> str | None:
     search, encoding = settings.search, settings.network.encoding
     table, grows = settings.task is None, search.grows
-    table_keys = settings.model_fields_set & {"target", "kind", "drop", "categorical", "holdout"}
+    table_keys = settings.model_fields_set & TableSettings.model_fields.keys()
     rules = {
         f"{', '.join(sorted(table_keys))}: only for a table (`data`), not for a built-in `task`.": (
             not table and table_keys

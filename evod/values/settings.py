@@ -123,6 +123,8 @@ class TableSettings(Section):
     """Columns to leave out."""
     categorical: list[str | int] = Field(default=[])
     """Columns to take as categories, whatever they look like."""
+    numeric: list[str | int] = Field(default=[])
+    """Columns to keep as numbers, even if they look like ids or row counters."""
     holdout: float = Field(default=0.2, ge=0, le=0.9)
     """The share of rows that is sealed for the test score."""
 

@@ -127,3 +127,19 @@ def test_scores_and_the_linear_model_agree_with_scikit_learn():
     assert score("balanced accuracy", sealed.linear, sealed.targets) == pytest.approx(balanced)
     guess, truth = sealed.linear[:, :1], sealed.targets[:, :1]
     assert score("R²", guess, truth) == pytest.approx(r2_score(truth, guess), abs=1e-6)
+
+
+def test_copies_of_a_few_measurements_are_not_split():
+    data, rng = columns(rows=36)
+    data["y"] = rng.choice(["u", "v"], 36)
+    table = prepared({name: np.tile(values, 4) for name, values in data.items()})
+    assert len(table.sealed.inputs) > 20
+    assert not {*map(bytes, table.sealed.inputs)} & {*map(bytes, table.task.inputs)}
+
+
+def test_what_looks_like_a_row_counter_can_be_kept():
+    data, _ = columns(rows=100)
+    data |= {"temperature": np.arange(20, 120), "y": np.arange(100) / 2 + data["a"]}
+    assert "temperature" not in (table := prepared(data)).task.input_names
+    assert "--numeric" in table.summary.notes[0]
+    assert "temperature" in prepared(data, numeric=["temperature"]).task.input_names

@@ -47,6 +47,34 @@ def test_one_row_and_one_column_are_enough():
     assert predicted("size\n12\n", by_size) == [1002]
     assert predicted("size\n12,5\n9,5\n", by_size) == [1002.5, 999.5]
     assert predicted("size\n12\n\n14\n", by_size) == [1002, 1000, 1004]
+    assert predicted("size\n12\n14\n\n\n", by_size) == [1002, 1004]
+
+
+@pytest.mark.parametrize(
+    ("level", "spellings"), [("true", ["1", "1.0", "TRUE"]), ("02134", ["2134", "2134.0", "02134"])]
+)
+def test_a_code_is_known_however_a_program_rewrote_it(level, spellings):
+    features = (*FEATURES[:2], replace(FEATURES[2], level=level), FEATURES[3])
+    rows = "".join(f"12,{town}\n" for town in [*spellings, "0"])
+    by = model(PRICE.preprocessing.target, "linear", features)
+    assert predicted(f"size,town\n{rows}", by) == [1203, 1203, 1203, 1003]
+
+
+def test_a_last_row_may_be_of_the_category_average():
+    assert predicted("town,size\nOslo,12\nAverage,12\n") == [1203, 1003]
+
+
+@pytest.mark.parametrize(
+    ("content", "warning"),
+    [
+        ("size,town\n12,a\n,\n12,b\n", "bare separators are skipped"),
+        ("Sales\nsize,town\n12,a\n12,b\n", "starts in row 2"),
+        ("size,town\n1200,a\n900,b\n", "'size' lies far from its values in training"),
+    ],
+)
+def test_skipped_rows_and_other_units_are_pointed_out(content, warning, caplog):
+    assert len(predicted(content)) == 2
+    assert warning in caplog.text
 
 
 @pytest.mark.parametrize(
@@ -71,6 +99,7 @@ def test_without_a_header_the_target_may_be_there_or_not():
     ).export("m.json")
     loaded = evod.load_model("m.json").model
     assert predicted("oslo,999,12,7\n", loaded) == predicted("oslo,12,7\n", loaded) == [1203]
+    assert predicted("bergen,?,x\noslo,12,7\nrome,12,7\n", loaded) == [1021, 1203, 1003]
     with pytest.raises(evod.InputError, match="same columns"):
         predicted("oslo,12\n", loaded)
 

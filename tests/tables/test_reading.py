@@ -33,6 +33,7 @@ ROWS = [
     ]
     for n in range(80)
 ]
+TOTAL = f"{sum(float(row[0]) for row in ROWS):.2f}"
 
 
 def text(rows=(HEADER, *ROWS), **dialect):
@@ -128,6 +129,61 @@ def test_a_file_with_no_header_loses_no_row():
     assert (found.summary.rows, found.summary.target) == (80, "column 6")
 
 
+@pytest.mark.parametrize("header", [["", *HEADER], ["__index_level_0__", *HEADER], HEADER])
+def test_the_row_names_of_pandas_and_r_are_left_out(header):
+    found = table(text([header, *([7 * n * n, *row] for n, row in enumerate(ROWS))]))
+    assert found.summary.columns[0].detail == "id"
+    np.testing.assert_array_equal(found.task.inputs, table(text()).task.inputs)
+
+
+def test_a_header_of_mostly_blank_names_is_found():
+    found = table(text([[""] * 5 + ["grade"], *ROWS]))
+    assert (found.summary.rows, found.summary.target) == (80, "grade")
+
+
+def test_one_of_two_columns_with_one_name_can_be_dropped():
+    found = table(text([["size", *HEADER[1:]], *ROWS]), drop=[1])
+    assert found.task.input_names[:2] == ("size", "size is missing")
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (["$719,400", "$1,200", "$ -"], [719_400, 1200, 0]),
+        (["06:00", "6:00 PM", "12:00:00"], [0.25, 0.75, 0.5]),
+    ],
+)
+def test_whole_dollars_and_times_of_day(cells, values):
+    found = table(text([["x", "grade"], *zip(cells * 9, "ab" * 14, strict=False)]), holdout=0.0)
+    (feature,) = found.preprocessing.features
+    read = found.task.inputs[:3, 0] * feature.scale + feature.center
+    np.testing.assert_allclose(read, values, atol=1e-6 * max(values))
+
+
+def test_a_percentage_shows_the_decimal_mark():
+    found = table("km;off;grade\n" + "7.194;12,5%;a\n950;3,5%;b\n" * 9, holdout=0.0)
+    assert found.preprocessing.features[0].center == (7194 + 950) / 2
+
+
+@pytest.mark.parametrize("in_memory", [False, True])
+def test_codes_keep_their_digits(in_memory):
+    frame = pd.DataFrame({"dose": np.float32([0.1, 0.2] * 9), "shop": 2**60 + np.arange(18) % 3})
+    frame["grade"] = ["a"] * 9 + ["b"] * 9
+    with duckdb.connect() as connection:
+        connection.from_df(frame).select("*, [1.5, 2.5] AS list").write_parquet("t.parquet")
+    settings = TableSettings(target="grade", categorical=["dose", "shop"], holdout=0.0)
+    found = prepare(as_columns(frame)[0] if in_memory else Path("t.parquet"), settings, 1)
+    shops = [f"shop={2**60 + n}" for n in range(3)]
+    assert found.task.input_names == ("dose=0.1", "dose=0.2", *shops)
+
+
+def test_a_note_names_what_is_odd_in_the_target():
+    (note,) = table(with_cell(9, 0, "8800000"), target=1).summary.notes
+    assert "row 9, 8800000, outweighs" in note
+    (note,) = table(text().replace("mid", "NA")).summary.notes
+    assert "'NA' counts as no target" in note
+
+
 def test_a_path_is_no_pattern_and_a_name_is_no_sql():
     Path("t1.csv").write_text("a,b\n")
     name = '"); DROP TABLE x; --'
@@ -152,6 +208,12 @@ def test_a_path_is_no_pattern_and_a_name_is_no_sql():
             "'3.650' could have a decimal",
         ),
         (text([["size", *HEADER[1:]], *ROWS]), "columns 1 and 2 are both named 'size'"),
+        (text([HEADER, *ROWS, [TOTAL, "", "", "", "", "low"]]), "last row holds totals"),
+        ("km;rooms;grade\n" + "7.194;1;x\n950;2;y\n" * 9, "'7.194' could have a decimal"),
+        (text(changed(0, lambda price: f"CHF {price}")), "row 2.*'CHF .* is not a number"),
+        (text([HEADER[1:], *ROWS]), "header has 5 names, but the rows have 6"),
+        ("a,grade\n" + "u,x\nv,y\n" * 5 + "a,grade\nu,x\n", "header twice"),
+        ('a,b,grade\n1,"big,x\n' + "2,u,y\n" * 5 + '3,5",x\n' + "4,v,y\n" * 9, "quote in the row"),
         (text().encode("cp1252"), "not UTF-8"),
         (text().encode("utf-16-le"), "not UTF-8"),
         (text([HEADER]), "no rows of data"),

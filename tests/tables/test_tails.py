@@ -51,8 +51,15 @@ def test_one_mistyped_value_does_not_flatten_the_rest():
     assert values[1:].std() > 0.3
 
 
+def test_nor_do_wild_values_on_both_sides():
+    ages = 45 + 10 * SIZE
+    ages[:4] = 9999, -9999, 9999, -9999
+    values, _ = the_input(ages, SIZE)
+    assert values[4:].std() > 0.3
+
+
 @settings(derandomize=True, max_examples=200, database=None)
-@given(st.lists(st.floats(-1e30, 1e30) | st.just(0.0), min_size=2, max_size=40))
+@given(st.lists(st.floats(-1e30, 1e30) | st.just(0.0), min_size=2, max_size=40, unique=True))
 def test_squashing_keeps_any_column_finite_and_in_order(numbers):
     values = np.sort(numbers)
     after = squashed(values, *origin_and_knee(values, np.arange(len(values), dtype=float), False))

@@ -20,7 +20,10 @@ Type = Literal["number", "date", "category"]
 SAMPLE = 500
 """The distinct values from which a column's type and decimal mark are judged."""
 
-_MEASURE = re.compile(r"[+-]?[\d.,]*\d ?([^\d\s.,][^\d\s]{0,7})")
+_MEASURE = re.compile(
+    r"[+-]?[\d.,]*\d ?([^\d\s.,][^\d\s]{0,7})|([A-Z]{3} |[A-Z]{1,2}\$ ?)-?\d[\d.,']*[.,]\d\d"
+)
+"""A number with a unit after it, or an amount with a currency before it."""
 
 
 class Categories(NamedTuple):
@@ -67,7 +70,7 @@ class Column:
             most_cells = 2 * counts[fitting].sum() > counts[list(sample)].sum()
             if most_cells or 2 * len(fitting) > len(sample):
                 return kind
-        units = Counter(m[1] for value in sample.values() if (m := _MEASURE.fullmatch(value)))
+        units = Counter(m[1] or m[2] for m in map(_MEASURE.fullmatch, sample.values()) if m)
         # Numbers that share a unit are numbers too, and parsing will object to the unit.
         with_unit = max(units.values(), default=0)
         return "number" if with_unit > max(len(sample) / 2, 10) else "category"
@@ -111,6 +114,12 @@ class Column:
         codes = np.array([position.get(key, -1) for key in keys], np.int32)
         return Categories(known, [label[key] for key in known], codes[text.codes])
 
+    def spellings_of_missing(self) -> list[str]:
+        """The words, such as NA, that `categories` takes for missing values."""
+        return sorted(
+            {v for v in self._text.values if v.isalpha() and v.lower() in spelling.MISSING}
+        )
+
     @cached_property
     def _text(self) -> Text:
         if isinstance(self.cells, Text):
@@ -128,8 +137,7 @@ class Column:
     def _spelt_numbers(self) -> Doubles:
         sample = list(self._sample.values())
         unit = "%" if 2 * sum(value.endswith("%") for value in sample) > len(sample) else ""
-        marks = spelling.decimal_marks(value.removesuffix(unit) for value in sample)[:1]
-        marks = marks or self.table.decimal_marks
+        marks = spelling.decimal_marks(sample)[:1] or self.table.decimal_marks
         mark = marks[:1] or "."
 
         def number(text: str) -> float | None:

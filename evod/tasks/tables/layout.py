@@ -32,8 +32,11 @@ class Layout(NamedTuple):
     sample: list[list[str]]
 
 
-def find_layout(lines: Sequence[str], known: Collection[str]) -> Layout | None:
-    """From a file's first lines, and names that its header should hold. None if it is empty."""
+def find_layout(lines: Sequence[str], known: Collection[str], headless: bool) -> Layout | None:
+    """From a file's first lines, and names that its header should hold. None if it is empty.
+
+    If `headless`, only those names make a header. A header can be shorter than the rows.
+    """
     keys = {spelling.name_key(name) for name in known}
     readings = {separator: _records(lines, separator) for separator in SEPARATORS}
     separator = max(SEPARATORS, key=lambda s: _fit(readings[s], keys, is_space=s == " "))
@@ -45,13 +48,14 @@ def find_layout(lines: Sequence[str], known: Collection[str]) -> Layout | None:
 
     width = _width(records)
     full = [n for n, r in enumerate(records[:TOP]) if _is_full(r, width)] or [0]
-    named = max(full, key=lambda n: _matches(records[n], keys))
+    # A known name marks the header even among blank ones, unless it stands where a title would.
+    wide = [n for n, r in enumerate(records[:TOP]) if len(r.cells) == width and any(r.cells[1:])]
+    named = max([*full, *wide], key=lambda n: _matches(records[n], keys))
     first = named if _matches(records[named], keys) else _first_row(records, full)
     top, below = records[first], [record.cells for record in records[first + 1 :]]
-    if _matches(top, keys) or _is_header(top.cells, below):
+    if _matches(top, keys) or (not headless and _is_header(top.cells, below)):
         width = max(width, len(_trimmed(top.cells)))
-        header = (top.cells + [""] * width)[:width]
-        return Layout(separator, header, width, top.start, top.end, below)
+        return Layout(separator, top.cells[:width], width, top.start, top.end, below)
     # With no header, a sparse row of the table's width is data too.
     top = next((r for r in records[:first] if _is_sparse_data(r, width)), top)
     return Layout(separator, None, width, top.start, top.start, [top.cells, *below])

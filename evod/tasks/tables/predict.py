@@ -2,6 +2,7 @@
 
 import csv
 import io
+import logging
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,8 +19,10 @@ from evod.tasks.tables.scores import classes
 from evod.values.arrays import Array, Floats
 from evod.values.errors import InputError, suggest
 from evod.values.model import Model
-from evod.values.preprocessing import Preprocessing
+from evod.values.preprocessing import CLIP, Preprocessing
 from evod.values.spreadsheet import as_text
+
+log = logging.getLogger(__name__)
 
 CHUNK = 2**16
 """Rows that are encoded at once."""
@@ -54,10 +57,17 @@ def predict(model: Model, source: Source) -> Predictions:
     used, target = model.preprocessing.features, model.preprocessing.target
     columns, rows = _read(source, model.preprocessing)
     outputs = np.empty((rows, model.network.outputs), np.float32)
+    clipped = np.zeros(len(used))
     for start in range(0, rows, CHUNK):
         part = slice(start, min(start + CHUNK, rows))
         values = {name: take(column, part) for name, column in columns.items()}
-        outputs[part] = model.forward(features.encode(used, values, part.stop - start))
+        inputs = features.encode(used, values, part.stop - start)
+        clipped += (np.abs(inputs) == CLIP).sum(axis=0)
+        outputs[part] = model.forward(inputs)
+    for n in np.flatnonzero(clipped > rows / 2):
+        log.warning(
+            "%r lies far from its values in training. Are the units the same?", used[n].column
+        )
     if target.kind == "patterns":
         return Predictions(outputs, target.labels)
     if target.kind == "regression":
@@ -71,10 +81,12 @@ def predict(model: Model, source: Source) -> Predictions:
 def _read(source: Source, preprocessing: Preprocessing) -> tuple[dict[str, Values], int]:
     # A column's kind is that of its first feature: one that only says "missing" comes last.
     kinds = {feature.column: feature.kind for feature in reversed(preprocessing.features)}
-    raw = read(source, kinds)
+    raw = read(source, [*kinds, preprocessing.target.column], headless=bool(preprocessing.columns))
     where = {name: _find(raw, name, preprocessing) for name in kinds}
     text = [where[name] for name, kind in kinds.items() if kind == "category"]
     cells = raw.load(list(where.values()) or [0], text)
+    for note in raw.notes:
+        log.warning("%s", note)
     columns: dict[str, Values] = {}
     for name, kind in kinds.items():
         column = Column(raw, raw.names[where[name]], cells[where[name]])
@@ -109,7 +121,7 @@ def _find(raw: RawTable, name: str, preprocessing: Preprocessing) -> int:
 
 
 def write_csv(predictions: Predictions, stream: BinaryIO) -> None:
-    from evod.tasks.tables.files import connect
+    from evod.tasks.tables.duck import connect
 
     columns, header = predictions.columns(), io.StringIO()
     csv.writer(header, lineterminator="\n").writerow(map(as_text, columns))

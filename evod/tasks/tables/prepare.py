@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evod.tasks.tables import features, limits, roles, splitting, targets
+from evod.tasks.tables import features, limits, roles, splitting, targets, totals
 from evod.tasks.tables.baselines import linear_model, trivial_guess
 from evod.tasks.tables.columns import Categories, Column, Type, Values, as_array, take
 from evod.tasks.tables.raw import RawTable
@@ -29,23 +29,25 @@ class Candidate(NamedTuple):
     kind: Type
     values: Values
     forced: bool
-    """Whether the user declared it categorical."""
+    """Whether the user declared its type."""
 
 
 def prepare(source: Source, settings: TableSettings, seed: int) -> Table:
-    named = [settings.target, *settings.drop, *settings.categorical]
+    named = [settings.target, *settings.drop, *settings.categorical, *settings.numeric]
     raw = read(source, [name for name in named if isinstance(name, str) and not name.isdecimal()])
     name, answers, candidates = _parse(raw, settings)
+    numbers = [as_array(c.values) for c in candidates.values() if c.kind == "number"]
+    totals.check(raw.origin, numbers if answers.labels else [*numbers, answers.values])
     answered = ~np.isnan(answers.values)
     values = answers.values[answered]
     candidates = {n: c._replace(values=take(c.values, answered)) for n, c in candidates.items()}
-    notes = [*raw.notes, answers.note]
+    notes = [*raw.notes, *answers.notes]
 
     # Copies of a row differ in their ids, so those are set aside before rows are compared.
     ignored = _left_out(candidates, values, np.arange(len(values)))
-    compared = [as_array(c.values) for n, c in candidates.items() if n not in ignored]
-    groups = splitting.group_rows(compared, len(values))
-    if splitting.too_few(groups):
+    compared = [c.values for n, c in candidates.items() if n not in ignored]
+    groups = splitting.group_rows(map(as_array, compared), len(values))
+    if splitting.too_few(groups, [c for c in compared if not isinstance(c, Categories)]):
         groups = np.arange(len(values))
         notes.append("The inputs have few combinations, so identical rows are split like others.")
     strata = values.astype(np.intp) if answers.labels else splitting.bands(values)
@@ -54,6 +56,8 @@ def prepare(source: Source, settings: TableSettings, seed: int) -> Table:
     searched, tested = np.flatnonzero(~is_sealed), np.flatnonzero(is_sealed)
 
     inputs, described = _learn(raw, candidates, values, bool(answers.labels), searched)
+    if any(column.detail == roles.COUNTER for column in described.values()):
+        notes.append("To keep a row counter as an input, name it in --numeric.")
     target = targets.learn(name, answers.labels, values[searched])
     _check_size(raw, len(values), len(inputs), len(targets.output_names(target)))
 
@@ -85,7 +89,7 @@ def prepare(source: Source, settings: TableSettings, seed: int) -> Table:
         columns=tuple(
             described.get(n, ColumnRole(n, "left out", "as asked")) for n in raw.names if n != name
         ),
-        notes=tuple(filter(None, notes)),
+        notes=tuple(notes),
     )
     preprocessing = Preprocessing(inputs, target, () if raw.has_header else tuple(raw.names))
     return Table(task, sealed, preprocessing, summary, _digest(candidates, answers.labels, values))
@@ -102,23 +106,25 @@ def _parse(
         raise InputError(f"Name the column to predict with --target. {suggest('', raw.names)}")
     target = raw.find(settings.target)
     dropped = raw.find_all(settings.drop)
-    forced = raw.find_all(settings.categorical)
+    categorical, numeric = raw.find_all(settings.categorical), raw.find_all(settings.numeric)
     if target in dropped:
         raise InputError(f"{raw.names[target]!r} is the target. Take it out of --drop.")
-    kept = [raw.find(name) for n, name in enumerate(raw.names) if n not in dropped]
-    cells = raw.load(kept, forced | {target}, limits.ROWS)
+    kept = [raw.find(name, dropped) for n, name in enumerate(raw.names) if n not in dropped]
+    cells = raw.load(kept, categorical | {target}, limits.ROWS)
 
     otherwise = "" if settings.kind else ", or use --kind classification"
     answers = targets.understand(
         Column(raw, raw.names[target], cells.pop(target), otherwise),
-        settings.kind or ("classification" if target in forced else None),
+        settings.kind or ("classification" if target in categorical else None),
     )
     candidates = {}
     for n in sorted(cells, key=lambda n: _natural_order(raw.names[n])):
         otherwise = ", or name the column in --categorical or --drop"
         column = Column(raw, raw.names[n], cells.pop(n), otherwise)
-        kind = "category" if n in forced else column.guess_type()
-        candidates[column.name] = Candidate(kind, column.parse(kind), n in forced)
+        kind = "category" if n in categorical else "number" if n in numeric else column.guess_type()
+        candidates[column.name] = Candidate(
+            kind, column.parse(kind), n in categorical or n in numeric
+        )
     return raw.names[target], answers, candidates
 
 
@@ -162,7 +168,7 @@ def _learn(
         why = "".join(f" {name!r} is left out ({why})." for name, why in [*reasons.items()][:5])
         raise InputError(
             f"{raw.origin} has no column to learn from.{why} "
-            "Add columns or rows, or keep a column with --categorical."
+            "Add columns or rows, or keep a column with --numeric or --categorical."
         )
     return tuple(inputs), described
 

@@ -87,13 +87,14 @@ class RawTable(ABC):
         key = name_key(name)
         return [n for n, other in enumerate(self.names) if name_key(other) == key]
 
-    def find(self, column: str | int) -> int:
+    def find(self, column: str | int, apart_from: Collection[int] = ()) -> int:
         """A column by its name, or by its number from 1."""
-        found = self.matches(column) if isinstance(column, str) else []
+        named = self.matches(column) if isinstance(column, str) else []
+        found = [n for n in named if n not in apart_from]
         if len(found) > 1:
             raise InputError(
                 f"{self.origin}: columns {found[0] + 1} and {found[1] + 1} are both named "
-                f"{column!r}. Rename one."
+                f"{column!r}. Rename one, or --drop it by its number."
             )
         if found:
             return found[0]

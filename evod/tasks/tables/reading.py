@@ -14,14 +14,23 @@ Source = Path | Mapping[str, Any]
 """A CSV, TSV or Parquet file, or columns by name."""
 
 
-def read(source: Source, known: Collection[str] = ()) -> RawTable:
-    """Opens a table. Names that are `known` to be among its columns help to find its header."""
-    if isinstance(source, Path):
-        # DuckDB is slow to import, and columns in memory have no need of it.
-        from evod.tasks.tables.files import open_file
+def read(source: Source, known: Collection[str], headless: bool = False) -> RawTable:
+    """Opens a table. Names that are `known` to be among its columns help to find its header.
 
-        return open_file(source, known)
-    return InMemory(source)
+    A `headless` file is expected to have none.
+    """
+    if not isinstance(source, Path):
+        return InMemory(source)
+    # DuckDB is slow to import, and columns in memory have no need of it.
+    from evod.tasks.tables.delimited import Delimited
+    from evod.tasks.tables.parquet import Parquet
+
+    if not source.is_file():
+        raise InputError(f"There is no file {source}. Check the path.")
+    suffix = source.suffix.lower()
+    if suffix in (".xls", ".xlsx", ".ods", ".zip", ".json"):
+        raise InputError(f"{source}: evod reads CSV, TSV and Parquet. Save it as one of those.")
+    return Parquet(source) if suffix in (".parquet", ".pq") else Delimited(source, known, headless)
 
 
 class InMemory(RawTable):
@@ -38,12 +47,16 @@ class InMemory(RawTable):
                 )
 
     def _load(self, columns: Sequence[int], text: Collection[int], limit: int) -> dict[int, Cells]:
-        return {column: _cells(self._arrays[column][:limit]) for column in columns}
+        return {n: _cells(self._arrays[n][:limit], n in text) for n in columns}
 
 
-def _cells(values: Array) -> Cells:
+def _cells(values: Array, keep_spelling: bool) -> Cells:
+    if keep_spelling and values.dtype == np.float32:  # Or 0.1 would be 0.10000000149011612.
+        values = values.astype(str).astype(np.float64)
     if values.dtype.kind in "iuf":
-        return np.asarray(np.ma.filled(values.astype(np.float64), np.nan))
+        numbers = np.asarray(np.ma.filled(values.astype(np.float64), np.nan))
+        if not (keep_spelling and (np.abs(numbers) >= 2**53).any()):  # Long codes would merge.
+            return numbers
     if values.dtype.kind == "m":
         return np.asarray(values / np.timedelta64(1, "s"))
     if values.dtype.kind == "M":

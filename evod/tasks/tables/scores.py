@@ -112,5 +112,6 @@ def _r2_interval(losses: Doubles, targets: Floats) -> tuple[float, float]:
     """By the delta method on the logarithm of 1 - R², which is a ratio of two means."""
     unexplained = float(losses.mean())
     spread = _losses("R²", np.full_like(targets, targets.mean()), targets)
-    factor = math.exp(Z * _standard_error(losses / (unexplained or 1.0) - spread))
+    error = _standard_error(losses / (unexplained or 1.0) - spread)
+    factor = math.exp(Z * max(error, 2 / len(losses)))  # A row or two show no spread.
     return 1 - unexplained * factor, 1 - unexplained / factor

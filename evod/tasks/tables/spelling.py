@@ -16,6 +16,8 @@ LARGEST = 3e38
 """About the largest 32-bit float."""
 
 _LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
+_CODE = re.compile(r"(-?)0*([1-9]\d*|0)(?:\.0+)?")
+_TRUTHS = {"false": "0", "true": "1"}
 _SIGNS = str.maketrans("\N{MINUS SIGN}\N{RIGHT SINGLE QUOTATION MARK}", "-'", "$€£¥₹")
 _NUMBER = {
     mark: re.compile(
@@ -24,6 +26,7 @@ _NUMBER = {
     )
     for mark, groups in (".,", ",.")
 }
+_ACCOUNTANTS_ZERO = re.compile(r"[$€£¥₹]\s*-|-\s*[$€£¥₹]")
 _PLAIN = {".": str.maketrans("", "", ", '"), ",": str.maketrans(",", ".", ". '")}
 
 _MONTHS = "january february march april may june july august september october november december"
@@ -32,6 +35,7 @@ _DATE = re.compile(
     r"(\d{1,4}|[a-z]{3,9})([-/. ]) ?(\d{1,2}|[a-z]{3,9}),?\2 ?(\d{4}|\d\d?)"
     r"(?:(?:,? |t)(\d\d?)(:\d\d[\d:.]*) ?([ap]m)? ?(z|utc|[+-][\d:]+)?)?"
 )
+_CLOCK = re.compile(r"(\d\d?):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))? ?([ap]m)?")
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
@@ -41,9 +45,12 @@ def level(text: str) -> str:
 
 
 def category_key(text: str) -> str:
-    """What the spellings of one category share. Data frames turn the code 2 into 2.0."""
+    """What the spellings of one category share.
+
+    Spreadsheets and data frames turn the code 02 into 2 or 2.0, and true into 1.
+    """
     key = unicodedata.normalize("NFC", level(text))
-    return re.sub(r"^(-?\d+)\.0+$", r"\1", key) if key.endswith("0") else key
+    return code[1] + code[2] if (code := _CODE.fullmatch(key)) else _TRUTHS.get(key, key)
 
 
 def name_key(name: str) -> str:
@@ -54,6 +61,8 @@ def name_key(name: str) -> str:
 def number(text: str, mark: str) -> float | None:
     """The number that `text` spells with this decimal mark, if any."""
     if not _NUMBER[mark].fullmatch(text):
+        if _ACCOUNTANTS_ZERO.fullmatch(text):
+            return 0.0
         text = unicodedata.normalize("NFKC", text).translate(_SIGNS).strip()
         if text.startswith("(") and text.endswith(")"):
             text = f"-{text[1:-1].strip()}"
@@ -67,18 +76,26 @@ def is_number(text: str) -> bool:
 
 
 def decimal_marks(cells: Iterable[str]) -> str:
-    """The marks that cells need, the commoner first. 1,234 and 12 can be read with either."""
-    needed = Counter(
-        "," if number(cell, ".") is None else "."
-        for cell in cells
-        if ("." in cell or "," in cell)
-        and (number(cell, ".") is None) != (number(cell, ",") is None)
-    )
+    """The marks that cells need, the commoner first."""
+    needed = Counter(_mark_needed(cell) for cell in cells if "." in cell or "," in cell)
     return "".join(mark for mark, _ in needed.most_common())
 
 
+def _mark_needed(cell: str) -> str:
+    """None for 1,234, which can be read with either; but $1,234 is over a thousand."""
+    marks = [mark for mark in ".," if number(cell.removesuffix("%"), mark) is not None]
+    if len(marks) == 2:
+        return "." if "," in cell and any(sign in cell for sign in "$£¥₹") else ""
+    return "".join(marks)
+
+
 def days(text: str, day_first: bool) -> float | None:
-    """The days from 1970 to the date that `text` spells, if any. With no zone, a time is UTC."""
+    """The days from 1970 to the date that `text` spells, if any. With no zone, a time is UTC.
+
+    A bare time is a share of a day, as in a spreadsheet.
+    """
+    if clock := _CLOCK.fullmatch(text.lower()):
+        return (_hours(clock[1], clock[4]) + int(clock[2]) / 60 + float(clock[3] or 0) / 3600) / 24
     if not (match := _DATE.fullmatch(text.lower())):
         return None
     first, separator, second, third, hour, minutes, half, zone = match.groups()
@@ -90,13 +107,17 @@ def days(text: str, day_first: bool) -> float | None:
         day, month, year = first, second, third
     if len(year) == 2 and (separator != "." or len(day + month) == 4):  # 1.2.10 is a version.
         year = ("20" if year < "69" else "19") + year
-    hours = int(hour or 0) % 12 + 12 * (half == "pm") if half else int(hour or 0)
+    hours = _hours(hour or "0", half)
     offset = zone if zone and zone[0] in "+-" else "Z"
     iso = f"{year}-{_MONTH.get(month, month):0>2}-{day:0>2}T{hours:02}{minutes or ''}{offset}"
     try:
         return (datetime.fromisoformat(iso) - _EPOCH).total_seconds() / 86_400
     except ValueError:
         return None
+
+
+def _hours(hour: str, half: str | None) -> int:
+    return int(hour) % 12 + 12 * (half == "pm") if half else int(hour)
 
 
 def is_date(text: str) -> bool:

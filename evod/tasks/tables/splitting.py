@@ -11,7 +11,7 @@ import numpy as np
 from evod.values.arrays import Array, Doubles, Integers
 from evod.values.task import FOLDS
 
-FEW_GROUPS = 40
+FEW_GROUPS, FEW_LEVELS = 40, 10
 
 
 def group_rows(columns: Iterable[Array], rows: int) -> Integers:
@@ -26,13 +26,15 @@ def group_rows(columns: Iterable[Array], rows: int) -> Integers:
     return first[group]
 
 
-def too_few(groups: Integers) -> bool:
+def too_few(groups: Integers, numbers: Iterable[Doubles]) -> bool:
     """Whether a few combinations of inputs recur throughout, as they will in future rows.
 
-    Sealing whole combinations would then hide much of what there is to learn.
+    Sealing whole combinations would then hide much of what there is to learn. But where a column
+    of `numbers` has many values, the rows are measurements and those that recur are mere copies.
     """
     distinct = len(np.unique(groups))
-    return distinct < FEW_GROUPS and len(groups) >= 4 * distinct
+    recur = distinct < FEW_GROUPS and len(groups) >= 4 * distinct
+    return recur and all(len(np.unique(values)) <= FEW_LEVELS for values in numbers)
 
 
 def bands(values: Doubles) -> Integers:

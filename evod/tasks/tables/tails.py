@@ -13,8 +13,12 @@ from evod.values.arrays import Doubles
 SKEWED = 1.5
 """The skewness beyond which a tail is long. An exponential distribution has 2."""
 
-KNEES = 1 / 16, 1 / 4, 1.0, 4.0
-"""Those that are tried, as shares of the typical distance from the origin."""
+SLIVER = 0.2
+"""Tails are long too if the typical value is within this many deviations of the median."""
+
+EDGE_KNEES, MIDDLE_KNEES = (1 / 16, 1 / 4, 1.0, 4.0), (2.0,)
+"""Those that are tried, in typical distances from the origin: the short tail's end, or the median,
+about which the bulk must stay straight."""
 
 
 def squashed(values: Doubles, origin: float, knee: float) -> Doubles:
@@ -27,23 +31,26 @@ def squashed(values: Doubles, origin: float, knee: float) -> Doubles:
 
 
 def origin_and_knee(values: Doubles, answers: Doubles, are_classes: bool) -> tuple[float, float]:
-    """Those that leave the least skew, if the column then tells more about the answers.
+    """For a column with long tails, those with which it tells the most about the answers.
 
-    A total that is in proportion to a skewed column must stay a matter of one connection.
+    That may be none: a total in proportion to a skewed column stays a matter of one connection.
     """
-    skewness = _skewness(values)
-    if not abs(skewness) > SKEWED:
+    skewness, median = _skewness(values), float(np.median(values))
+    if abs(skewness) <= SKEWED and _typical_distance(values, median) >= SLIVER * values.std():
         return 0.0, 0.0
-    origin = float(values.min() if skewness > 0 else values.max())
+    edge = float(values.min() if skewness > 0 else values.max())
+    explained = {(0.0, 0.0): 1.01 * _explained(values, answers, are_classes)}
+    for origin, shares in (edge, EDGE_KNEES), (median, MIDDLE_KNEES):
+        typical = _typical_distance(values, origin)
+        for knee in (share * typical for share in shares):
+            tried = squashed(values, origin, knee)
+            explained[origin, knee] = _explained(tried, answers, are_classes)
+    return max(explained, key=explained.__getitem__)
+
+
+def _typical_distance(values: Doubles, origin: float) -> float:
     distances = np.abs(values[values != origin] - origin)
-    typical = max(float(np.median(distances)), 1e-12 * float(distances.max()))
-    knees = [share * typical for share in KNEES]
-    knee = min(knees, key=lambda knee: abs(_skewness(squashed(values, origin, knee))))
-    before, after = (
-        _explained(column, answers, are_classes)
-        for column in (values, squashed(values, origin, knee))
-    )
-    return (origin, knee) if after > 1.01 * before else (0.0, 0.0)
+    return max(float(np.median(distances)), 1e-12 * float(distances.max()))
 
 
 def _standard(values: Doubles) -> Doubles:

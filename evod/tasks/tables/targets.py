@@ -24,7 +24,7 @@ class Answers(NamedTuple):
     values: Doubles
     """Each row's quantity, or the number of its class; NaN if it is missing."""
     labels: tuple[str, ...] = ()
-    note: str = ""
+    notes: tuple[str, ...] = ()
 
 
 def understand(column: Column, kind: Literal["classification", "regression"] | None) -> Answers:
@@ -37,16 +37,26 @@ def understand(column: Column, kind: Literal["classification", "regression"] | N
     _check_varies(column, len(distinct))
     whole = bool((distinct == np.floor(distinct)).all())
     if kind or not (whole or len(distinct) == 2):
-        return Answers(numbers)
+        return Answers(numbers, (), _outlier(column, numbers))
     seen = f"The target has {len(distinct):,} different values"
     if len(distinct) > min(FEW_VALUES, max(len(present) / 2, 2)) or _is_rating(distinct, counts):
         note = f"{seen}, taken as a quantity; for classes, use --kind classification."
-        return Answers(numbers, note=note if len(distinct) <= 5 * FEW_VALUES else "")
+        notes = (note,) if len(distinct) <= 5 * FEW_VALUES else ()
+        return Answers(numbers, (), notes + _outlier(column, numbers))
     written = column.categories()
     codes = np.where(np.isnan(numbers), np.nan, np.searchsorted(distinct, numbers))
     labels = [written.labels[np.bincount(written.codes[numbers == n]).argmax()] for n in distinct]
     note = f"{seen}, taken as classes; for a quantity, use --kind regression."
-    return Answers(codes, tuple(labels), note if len(distinct) > 2 else "")
+    return Answers(codes, tuple(labels), (note,) if len(distinct) > 2 else ())
+
+
+def _outlier(column: Column, numbers: Doubles) -> tuple[str, ...]:
+    """A note, if one value among many has most of the variance."""
+    squares = np.nan_to_num(numbers - np.nanmean(numbers)) ** 2
+    if len(numbers) < 30 or squares[row := int(squares.argmax())] < 0.8 * squares.sum():
+        return ()
+    where, value = column.table.place(row), spelling.written(float(numbers[row]))
+    return (f"The target in {where}, {value}, outweighs all the others together. Is it right?",)
 
 
 def _is_rating(values: Doubles, counts: Integers) -> bool:
@@ -96,7 +106,9 @@ def _classes(column: Column, found: Categories) -> Answers:
     numbers = [spelling.number(key, ".") for key in found.keys]
     order = np.arange(count) if None in numbers else np.argsort(np.array(numbers), stable=True)
     codes = np.where(found.codes < 0, np.nan, np.argsort(order)[found.codes])
-    return Answers(codes, tuple(found.labels[n] for n in order))
+    spelt = column.spellings_of_missing()
+    notes = [f"{word!r} counts as no target. If it is a class, rename it." for word in spelt]
+    return Answers(codes, tuple(found.labels[n] for n in order), tuple(notes))
 
 
 def _check_varies(column: Column, distinct: int) -> None:

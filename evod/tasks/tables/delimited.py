@@ -1,4 +1,4 @@
-"""CSV, TSV and Parquet files, read by DuckDB. No name or path of the user's becomes SQL."""
+"""CSV and TSV files."""
 
 import csv
 import glob
@@ -12,75 +12,26 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, TextIO
 
-import duckdb
 import numpy as np
 
-from evod.tasks.tables import limits, spelling
+from evod.tasks.tables import limits, spelling, totals
+from evod.tasks.tables.duck import connect, fetch
 from evod.tasks.tables.layout import TOP, find_layout, is_blank
-from evod.tasks.tables.raw import Cells, RawTable, Text
+from evod.tasks.tables.raw import Cells, RawTable, Text, length
 from evod.values.errors import InputError
 
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 300, 2**18
 _LONGEST_LINE = 2_000_000
 _TOTAL = re.compile(r'[",;|\s]*((grand )?totals?|sum|average):?"?[,;|\t]', re.IGNORECASE)
-_NUMERIC = "INT", "FLOAT", "DOUBLE", "DECIMAL"
+_INDEX = "Unnamed: 0"
+"""What pandas calls a first column with no name. It is taken for an id."""
 _MISSING = ", ".join(f"'{text}'" for text in sorted(spelling.MISSING))
-
-
-def open_file(path: Path, known: Collection[str]) -> RawTable:
-    if not path.is_file():
-        raise InputError(f"There is no file {path}. Check the path.")
-    suffix = path.suffix.lower()
-    if suffix in (".xls", ".xlsx", ".ods", ".zip", ".json"):
-        raise InputError(f"{path}: evod reads CSV, TSV and Parquet. Save it as one of those.")
-    return Parquet(path) if suffix in (".parquet", ".pq") else Delimited(path, known)
-
-
-@contextmanager
-def connect(subject: object) -> Iterator[Any]:
-    """DuckDB, with nothing to download and nowhere to spill."""
-    config: Any = {"autoinstall_known_extensions": False, "temp_directory": ""}
-    try:
-        with duckdb.connect(config=config) as connection:
-            connection.execute("SET enable_progress_bar = false")
-            yield connection
-    except duckdb.Error as error:
-        reason = str(error).partition("\n")[0].rstrip(".")
-        raise InputError(f"Cannot read {subject}: {reason}.") from None
-
-
-def _fetch(connection: Any, query: str, *parameters: object) -> list[Any]:
-    return list(connection.execute(query, parameters).fetchnumpy().values())
-
-
-class Parquet(RawTable):
-    _FROM = "read_parquet(?, hive_partitioning = false)"
-
-    def __init__(self, path: Path) -> None:
-        self._pattern = glob.escape(str(path.resolve()))
-        with connect(path) as connection:
-            query = f"DESCRIBE SELECT * FROM {self._FROM}"
-            names, self._types, *_ = _fetch(connection, query, self._pattern)
-        super().__init__(str(path), list(names))
-
-    def _load(self, columns: Sequence[int], text: Collection[int], limit: int) -> dict[int, Cells]:
-        def expression(column: int) -> str:
-            kind = self._types[column].partition("(")[0]
-            if kind.endswith((*_NUMERIC, "INTEGER")):
-                return f"coalesce(#{column + 1}::DOUBLE, 'nan') AS c{column}"
-            return f"coalesce(#{column + 1}::VARCHAR, '') AS c{column}"
-
-        query = f"SELECT {', '.join(map(expression, columns))} FROM {self._FROM} LIMIT {limit}"
-        with connect(self.origin) as connection:
-            arrays = _fetch(connection, query, self._pattern)
-        cells = [Text.of(array.tolist()) if array.dtype == object else array for array in arrays]
-        return dict(zip(columns, cells, strict=True))
 
 
 class Delimited(RawTable):
     """DuckDB is told the layout, and types nothing: left to itself it guesses wrong in silence."""
 
-    def __init__(self, path: Path, known: Collection[str]) -> None:
+    def __init__(self, path: Path, known: Collection[str], headless: bool) -> None:
         self._path, lines, size = path, [], 0
         with self._opened() as file:
             while line := file.readline(_LONGEST_LINE):
@@ -92,15 +43,32 @@ class Delimited(RawTable):
                     break
         if lines and lines[0].count("\0") > len(lines[0]) / 3:
             raise self._not_utf8()
-        if (layout := find_layout(lines, known)) is None:
+        if (layout := find_layout(lines, known, headless)) is None:
             raise InputError(f"{path} is empty. Check how it was made.")
         self._layout, self.has_header = layout, layout.header is not None
-        super().__init__(str(path), layout.header or [""] * layout.width)
-        self.decimal_marks = spelling.decimal_marks(c for row in layout.sample[:TOP] for c in row)
+        super().__init__(str(path), self._names())
+        shown = spelling.decimal_marks(cell for row in layout.sample[:TOP] for cell in row)
+        # Semicolons are the separator where 1.234 is over a thousand.
+        self.decimal_marks = shown or (".," if layout.separator == ";" else "")
         if layout.skipped:
             self.notes += (f"The table starts in row {layout.skipped + 1}.",)
         if not self.has_header:
             self.notes += ("There is no header, so the columns go by their numbers.",)
+
+    def _names(self) -> list[str]:
+        header, width, sample = self._layout.header, self._layout.width, self._layout.sample
+        if header is None:
+            return [""] * width
+        if any(any(row[len(header) : width]) for row in sample):
+            # R writes its rows' names first, and no name for them.
+            firsts = {row[0] for row in sample if "." not in row[0]}
+            if len(header) + 1 < width or len(firsts) < len(sample):
+                raise InputError(
+                    f"{self._path}: the header has {len(header)} names, but the rows have {width} "
+                    "cells. Give every column a name."
+                )
+            header = ["", *header]
+        return [header[0] or _INDEX, *header[1:]] + [""] * (width - len(header))
 
     @contextmanager
     def _opened(self) -> Iterator[TextIO]:
@@ -119,31 +87,33 @@ class Delimited(RawTable):
     def _load(self, columns: Sequence[int], text: Collection[int], limit: int) -> dict[int, Cells]:
         with TemporaryDirectory(prefix="evod-") as folder, connect(self.origin) as connection:
             rows = Path(folder, "rows.csv")
-            if not self._copy_rows(rows):
+            if not (lines := self._copy_rows(rows)):
                 return dict.fromkeys(columns, np.empty(0))
 
-            def fetch(wanted: list[int], as_text: Collection[int]) -> dict[int, Cells]:
+            def cells_of(wanted: list[int], as_text: Collection[int]) -> dict[int, Cells]:
                 selected = [
                     f"coalesce(c{n}, '')" if n in as_text else self._number(n) for n in wanted
                 ]
                 query = f"SELECT {', '.join(selected)} FROM {self._source()} LIMIT {limit}"
-                arrays = _fetch(connection, query, glob.escape(str(rows)), self._layout.separator)
+                arrays = fetch(connection, query, glob.escape(str(rows)), self._layout.separator)
                 self._check_rejects(connection)
                 return {
                     n: Text.of(array.tolist()) if n in as_text else array
                     for n, array in zip(wanted, arrays, strict=True)
                 }
 
-            cells = fetch(list(columns), {*text, *self._wordy(columns)})
+            cells = cells_of(list(columns), {*text, *self._wordy(columns)})
+            if self._layout.width > 1 and length(cells[columns[0]]) < min(lines - 2, limit):
+                self._check_quotes(connection, glob.escape(str(rows)))
             odd = [n for n, c in cells.items() if not isinstance(c, Text) and np.isinf(c).any()]
-            return cells | fetch(odd, odd) if odd else cells
+            return cells | cells_of(odd, odd) if odd else cells
 
-    def _copy_rows(self, destination: Path) -> bool:
-        """The data alone, with one kind of line end, as DuckDB's strict reader needs it."""
+    def _copy_rows(self, destination: Path) -> int:
+        """The data alone, with one kind of line end, as DuckDB needs it. Returns how many lines."""
+        separator, width = self._layout.separator, self._layout.width
         with self._opened() as file, destination.open("w", encoding="utf-8", newline="") as copy:
-            for _ in range(self._layout.data_start):
-                file.readline()
-            size, tail = 0, ""
+            above = ["", *islice(file, self._layout.data_start)]
+            size, lines, tail, has_gaps = 0, 0, "", False
             while block := file.read(2**20):
                 tail = tail[-(2**16) :] + block
                 if (size := size + copy.write(block)) > limits.CHARACTERS:
@@ -151,12 +121,37 @@ class Delimited(RawTable):
                         f"{self.origin} has more than {limits.CHARACTERS:,} characters, the limit. "
                         "Use a part of its rows."
                     )
-        last = tail.rstrip(f"{self._layout.separator} \n").rpartition("\n")[2]
-        if (total := _TOTAL.match(last)) and tail.count(total[0]) == 1:
+                if self.has_header and width > 1 and f"\n{above[-1]}" in tail:
+                    raise InputError(f"{self.origin} has its header twice. Delete the second.")
+                lines += block.count("\n")
+                has_gaps |= width > 1 and f"\n{separator * (width - 1)}\n" in tail
+            # In a table of one column, blank lines at the end would count as missing values.
+            copy.truncate(copy.tell() - (len(tail) - len(tail.rstrip("\n"))))
+        if has_gaps:
+            self.notes += ("Rows of bare separators are skipped as empty.",)
+        self._check_last_row(tail)
+        return lines + 1 if destination.stat().st_size else 0
+
+    def _check_last_row(self, tail: str) -> None:
+        """Among enough rows, a category that is called Total or Average would recur."""
+        rest, _, last = tail.rstrip(f"{self._layout.separator} \n").rpartition("\n")
+        if (total := _TOTAL.match(last)) and total[1] not in rest and rest.count("\n") >= 10:
+            raise totals.refusal(self.origin, f", {last[:60]!r},")
+
+    def _check_quotes(self, connection: Any, rows: str) -> None:
+        """Two stray quotes make one cell of all the rows between them."""
+        separator, width = self._layout.separator, self._layout.width
+        cells = ", ".join(f"coalesce(c{n}, '')" for n in range(width))
+        query = (
+            f"SELECT lines[1] FROM (SELECT string_split(concat_ws(?, {cells}), chr(10)) AS lines "
+            f"FROM {self._source()}) WHERE len(lines) > 2 "
+            f"AND list_bool_and([len(string_split(line, ?)) = {width} FOR line IN lines]) LIMIT 1"
+        )
+        for line in fetch(connection, query, separator, rows, separator, separator)[0]:
             raise InputError(
-                f"{self.origin}: the last row, {last[:60]!r}, holds totals, not data. Delete it."
+                f"{self.origin}: a quote in the row {line[:60]!r} closes only many rows later, "
+                "and so hides those rows. Delete it."
             )
-        return size > 0
 
     def _source(self) -> str:
         names = [f"c{n}" for n in range(self._layout.width)]
