@@ -87,8 +87,8 @@ class _Evod(BaseEstimator):  # type: ignore[misc]
                 target,
                 kind=kind,
                 seed=self._seed(),
-                trials=TRIALS if self.trials is None and self.time is None else _plain(self.trials),
-                time=_plain(self.time),
+                trials=TRIALS if self.trials is None and self.time is None else self.trials,
+                time=self.time,
                 url=self.url or Path(folder, "evod.db"),
                 workers=0 if jobs == 1 else jobs,
                 **settings,
@@ -166,11 +166,6 @@ class EvodRegressor(RegressorMixin, _Evod):  # type: ignore[misc]
     def predict(self, X: Any) -> Doubles:
         columns = self._columns(X)
         return np.asarray(self.model_.predict(columns), np.float64)
-
-
-def _plain(value: Any) -> Any:
-    """Parameter grids hold NumPy's numbers, and settings take only Python's."""
-    return value.item() if isinstance(value, np.generic) else value
 
 
 def _is_nested(cell: Any) -> bool:

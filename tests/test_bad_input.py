@@ -43,6 +43,11 @@ def refusal(*arguments):
         (XOR + "training.rate = nan", "training.rate: should be a finite number"),
         (XOR + "trials = true", "trials: should be a valid integer"),
         (XOR + "seed = 9223372036854775807\nseeds = 2", "seed: should be less than"),
+        (XOR + "search = {window = 10000, islands = 1000}", "must not exceed 20,000"),
+        (
+            XOR + 'network = {encoding = "modular", constraints = ["absent", "positive"]}',
+            "only the 'matrix' encoding",
+        ),
         (XOR + 'time = "soon"', "time: should be a duration such as"),
         (XOR + "search = 3", "search: should be a section"),
         (

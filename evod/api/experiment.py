@@ -1,5 +1,6 @@
 """One stored experiment: its winners, their ancestry, and their models."""
 
+import operator
 from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
@@ -153,8 +154,9 @@ class Experiment:
                 return Predictor(self._stored_model(chosen))
             if self.about:
                 having = ", ".join(map(str, individuals.having_weights(connection, self.id)))
+                why = "its training diverged" if chosen.diverged else "only the living keep theirs"
                 raise InputError(
-                    f"Individual {chosen.id} has no weights: only the living keep theirs. "
+                    f"Individual {chosen.id} has no weights: {why}. "
                     f"These have a model: {having or 'none'}. See `evod front {self.name}`."
                 )
         from evod.training import course_for, warm_up
@@ -191,14 +193,15 @@ class Experiment:
     def _find(self, connection: Connection, id_: int | None) -> Individual:
         record = self._record(connection)
         if record.leader is None:
-            raise InputError(
-                f"{self.name!r} is {record.status}, and has no results yet. "
-                "Give it time, or start a daemon with `evod start`."
-            )
+            cure = "Give it time, or start a daemon with `evod start`."
+            if record.status in ("paused", "failed"):
+                cure = f"Go on with `evod resume {self.name}`."
+            raise InputError(f"{self.name!r} is {record.status}, and has no results yet. {cure}")
         if id_ is None:
             id_ = record.leader
             if self.about and (members := self._front(connection)):
                 id_ = recommended(members, self.about.summary.searched_rows).id
+        id_ = operator.index(id_)  # SQLite would take NumPy's integers for bytes.
         found = individuals.by_id(connection, self.id, [id_] if 0 < id_ < 2**63 else [])
         if id_ not in found:
             raise InputError(

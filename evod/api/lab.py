@@ -2,7 +2,7 @@
 
 import os
 import time as clock
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -34,6 +34,10 @@ class Lab:
 
     def __repr__(self) -> str:
         return f"<Lab {self.database.name}>"
+
+    def __iter__(self) -> Iterator[str]:
+        """The experiments' names."""
+        return (row["name"] for row in self.status())
 
     def __getitem__(self, name: str) -> "Experiment":
         first, *_ = found = self.experiments(name)
@@ -86,21 +90,24 @@ class Lab:
 
             asked = check(Limits, {"trials": trials, "time": time, "work": work}).budget
 
-        def resume_one(connection: Connection, record: Record) -> None:
+        def resume_one(connection: Connection, record: Record) -> bool:
             budget = record.budget
             if any(asked):
                 limits = zip(asked, budget.unspent(record.progress), strict=True)
                 budget = Budget._make(new or old for new, old in limits)
             if budget.is_spent(record.progress) and (record.status == "done" or any(asked)):
-                if record.name != name:
-                    return
-                raise InputError(
-                    f"{name!r} has had {record.progress.trials} trials and "
-                    f"{record.progress.seconds:.0f} s. Give a higher total --trials or --time."
-                )
+                return False
             experiments.resume(connection, record, budget)
+            return True
 
-        self._steer(name, resume_one)
+        with self.database.writing() as connection:
+            records = experiments.named(connection, str(name))
+            if not sum(resume_one(connection, record) for record in records):
+                trials, seconds, work = records[0].progress
+                raise InputError(
+                    f"{records[0].name!r} has had {trials} trials, {seconds:.0f} s and {work:.3g} "
+                    "updates. Give a higher total --trials, --time or --work."
+                )
 
     def delete(self, name: str) -> None:
         """Remove it with all of its history."""
@@ -108,7 +115,7 @@ class Lab:
 
     def _steer(self, name: str, action: Callable[[Connection, Record], None]) -> None:
         with self.database.writing() as connection:
-            for record in experiments.named(connection, name):
+            for record in experiments.named(connection, str(name)):  # None would mean all.
                 action(connection, record)
 
     def stop(self) -> bool:

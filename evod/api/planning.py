@@ -36,6 +36,8 @@ class Plan:
     url: URL
     trainers: TrainerSettings = field(default_factory=TrainerSettings)
     submissions: list[Submission] = field(default_factory=list)
+    serving: bool = False
+    """For the service, which a stored experiment's spoilt file must not keep from starting."""
 
     @property
     def names(self) -> list[str]:
@@ -69,18 +71,24 @@ class Plan:
     def _table(self, name: str, source: Path | Columns, settings: Settings) -> Table | None:
         from evod.tasks.tables.prepare import prepare
 
-        if isinstance(source, Path) and not source.exists():
-            with suppress(InputError), Database.open(self.url).reading() as connection:
-                if experiments.lookup(connection, name):
-                    log.warning(
-                        "%s: there is no file %s, so the stored copy is used.", name, source
-                    )
-                    return None
-        return prepare(source, settings, settings.seed)
+        try:
+            return prepare(source, settings, settings.seed)
+        except InputError as error:
+            if self.serving or (isinstance(source, Path) and not source.exists()):
+                with suppress(InputError), Database.open(self.url).reading() as connection:
+                    if experiments.lookup(connection, name):
+                        log.warning("%s: the stored copy of its table is used. %s", name, error)
+                        return None
+            raise
 
 
 def plan_config(
-    path: Path | None, url: Location | None, only: str | None = None, overrides: Layer | None = None
+    path: Path | None,
+    url: Location | None,
+    only: str | None = None,
+    overrides: Layer | None = None,
+    *,
+    serving: bool = False,
 ) -> Plan:
     """The file's experiments, or `only` one. A budget among `overrides` replaces the file's."""
     path, overrides = path or CONFIG, overrides or {}
@@ -89,7 +97,7 @@ def plan_config(
         config = check(ConfigFile, written)
     if only is not None and only not in config.experiments:
         raise InputError(f"{path} has no experiment {only!r}. {suggest(only, config.experiments)}")
-    plan = Plan(find_url(url, path), config.trainers)
+    plan = Plan(find_url(url, path), config.trainers, serving=serving)
     replaced = Limits.model_fields if overrides.keys() & Limits.model_fields else ()
     for name, entry in config.experiments.items():
         with _errors_at(f"{path}, [experiments.{name}]: "):

@@ -72,8 +72,8 @@ def run_config(
 ) -> list[Experiment]:
     """Run or resume all of a config file's experiments."""
     plan = plan_config(Path(path), url)
-    plan.use_workers(workers)
-    return _outcome(plan, execute(plan))
+    plan.use_workers(workers or None)
+    return _outcome(plan, execute(plan, in_process=workers == 0))
 
 
 def _outcome(plan: Plan, lab: Lab) -> list[Experiment]:
@@ -89,8 +89,9 @@ def submit(plan: Plan, *, restart: bool = False) -> Lab:
         raise InputError("There are no experiments. Add one under [experiments.NAME].")
     database = Database.open(plan.url, create=True)
     with database.writing() as connection:
-        for submission in plan.submissions:
-            take_in(connection, submission, restart=restart)
+        news = [take_in(connection, one, restart=restart) for one in plan.submissions]
+    for line in filter(None, news):
+        log.info("%s", line)
     return Lab(database)
 
 
@@ -148,7 +149,8 @@ def start(plan: Plan, watch: Watch = lambda _: None) -> None:
         while plan.submissions:
             try:
                 with database.writing() as connection:
-                    take_in(connection, plan.submissions[0], restart=False)
+                    if news := take_in(connection, plan.submissions[0], restart=False):
+                        log.info("%s", news)
             except InputError as conflict:
                 log.error("Skipped: %s", conflict)
             del plan.submissions[0]  # The service has no more use for its table.

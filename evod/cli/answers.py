@@ -27,9 +27,9 @@ def as_table(answer: Answer) -> None:
     left = [n for n in range(len(answer.columns)) if any(isinstance(row[n], str) for row in rows)]
 
     def text(value: Any) -> str:
-        return (
-            "NULL" if value is None else f"{value:.6g}" if isinstance(value, float) else str(value)
-        )
+        if isinstance(value, float):
+            return f"{value:.0f}" if 1e5 <= abs(value) < 1e15 else f"{value:.6g}"
+        return "NULL" if value is None else str(value)
 
     say(*table(answer.columns, ([text(value) for value in row] for row in rows), left))
 

@@ -80,6 +80,5 @@ settings = click.option(
 
 
 def given(options: dict[str, Any]) -> dict[str, Any]:
-    """Those that the user gave, as a config file would hold them."""
-    present = {key: value for key, value in options.items() if value not in (None, ())}
-    return {key: list(v) if isinstance(v, tuple) else v for key, v in present.items()}
+    """Those that the user gave."""
+    return {key: value for key, value in options.items() if value not in (None, ())}

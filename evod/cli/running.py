@@ -137,7 +137,7 @@ def start(config: Path | None, url: str | None, workers: int | None) -> None:
 
         with progress_shown() as watcher:
             needs_no_file = config is None and not CONFIG.exists() and named_url(url)
-            plan = Plan(find_url(url)) if needs_no_file else plan_config(config, url)
+            plan = Plan(find_url(url)) if needs_no_file else plan_config(config, url, serving=True)
             plan.use_workers(workers)
             running.start(plan, watcher(None))
     click.echo("Stopped.", err=True)
@@ -154,10 +154,13 @@ def submit(**arguments: Any) -> None:
         evod submit sales.parquet --target churned --time 10m --seeds 5
     """
     from evod.api import running
+    from evod.cli.progress import progress_shown
     from evod.cli.steering import report_status
 
-    plan = _plan(**arguments)
-    report_status(running.submit(plan), plan.names)
+    with progress_shown():
+        plan = _plan(**arguments)
+        lab = running.submit(plan)
+    report_status(lab, plan.names)
 
 
 @click.command()
@@ -178,4 +181,6 @@ def evaluate(settings: dict[str, Any], as_json: bool, **arguments: Any) -> None:
     from evod.cli.printing import print_json
     from evod.cli.winners import print_evaluation
 
+    if doubled := settings.keys() & arguments.keys():
+        raise InputError(f"Give that with --{min(doubled)}, not with --set.")
     (print_json if as_json else print_evaluation)(evod.evaluate(**arguments | settings))

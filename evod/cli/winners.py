@@ -59,7 +59,7 @@ def print_individual(shown: "Shown") -> None:
 
 def print_best(name: str, best: "Best", *, brief: bool = False) -> None:
     title = "recommended" if best["metric"] else "winner"
-    size = f"{best['connections']:,} connections"
+    size = f"{best['connections']:,} connections{' at birth' if best['growth'] else ''}"
     say(f"{name}: {title} is individual {best['individual']}, with {size}")
     say(*(f"  {line}" for line in verdict_lines(best)))
     if not (brief and best["metric"] and best["connections"] > SMALL_NETWORK):
@@ -106,8 +106,9 @@ def print_evaluation(found: "Evaluation") -> None:
     if len(finite) > 1:
         least, median, most = map(figure, (finite[0], finite[len(finite) // 2], finite[-1]))
         say(f"  least {least}, median {median}, most {most}")
+    grown = f", grown to {found['growth'][-1]['connections']:,}" if found["growth"] else ""
     say(
-        f"  {found['connections']:,} connections",
+        f"  {found['connections']:,} connections{grown}",
         *_indented(found["network"]),
         *_growth(found["growth"]),
     )
@@ -119,12 +120,13 @@ def print_outcome(lab: "Lab", names: Sequence[str], as_json: bool) -> list[str]:
 
     rows = [row for row in lab.status() if row["name"] in names]
     sound = [row for row in rows if row["trials"] and row["status"] != "failed"]
+    repeats = [row for row in rows if row["series"] and len(names) > 1]
     if as_json:
         print_json([{"name": row["name"], **lab[row["name"]].best()} for row in sound])
-    elif repeats := [row for row in rows if row["series"]]:
+    elif repeats:
         say(*status_lines(repeats), "`evod best NAME` shows the winner of one of these.", "")
     for row in [] if as_json else sound:
-        if not row["series"]:
+        if not (repeats and row["series"]):
             experiment = lab[row["name"]]
             if experiment.about:
                 print_front(experiment, most=14)
@@ -137,4 +139,8 @@ def print_outcome(lab: "Lab", names: Sequence[str], as_json: bool) -> list[str]:
             note(f"{name} was stopped before its end. Run it again to go on.")
         elif row["max_seconds"] and row["trials"] != row["max_trials"]:
             note(f"{name}: in a new database, --trials {row['trials']} repeats this run exactly.")
-    return [f"{row['name']} failed: {row['reason']}." for row in rows if row["status"] == "failed"]
+    gone = sorted(set(names) - {row["name"] for row in rows})
+    failed = [
+        f"{row['name']} failed: {row['reason']}." for row in rows if row["status"] == "failed"
+    ]
+    return [*failed, *(f"{name} was deleted meanwhile." for name in gone)]

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from evod.export.names import distinct
 from evod.values.model import Model
+from evod.values.names import distinct
 from evod.values.network import BIAS
 from evod.values.preprocessing import CLIP, Feature
 

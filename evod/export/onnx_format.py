@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from onnx import NodeProto, TensorProto, ValueInfoProto, helper, numpy_helper
 
-from evod.export.names import distinct
 from evod.values.arrays import Array
 from evod.values.model import Model
+from evod.values.names import distinct
 from evod.values.network import BIAS
 from evod.values.preprocessing import CLIP, Feature, Target
 

@@ -29,6 +29,8 @@ def duration(seconds: float | None) -> str:
 def measured(measure: Mapping[str, Any], kind: str = "trainings") -> str:
     """A mean TSSE, with its standard error and what it rests on."""
     error, count, diverged = measure["standard_error"], measure["evaluations"], measure["diverged"]
+    if not count:
+        return "no TSSE of its own, for its trial counts for the network that it grew into"
     if diverged == count:
         return f"no TSSE, for {diverged:,} of {count:,} {kind} diverged"
     spread = f" ± {error:.2g}" if error is not None else ""
@@ -42,9 +44,12 @@ def verdict_lines(best: Mapping[str, Any]) -> list[str]:
         return ["Its trainings diverged. Try a lower training.rate."]
     if best["metric"]:
         return _table_verdict(best)
+    lines = [f"{measured(best)} (unconfirmed: they also chose it)"]
     if best["confirmed"]:
-        return [measured(best, "fresh trainings")]
-    return [f"{measured(best)} (unconfirmed: they also chose it)"]
+        lines = [measured(best, "fresh trainings")]
+    if best["growth"]:
+        lines.append("Each training grows it from its size at birth, and the TSSE is taken after.")
+    return lines
 
 
 def _table_verdict(best: Mapping[str, Any]) -> list[str]:

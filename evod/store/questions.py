@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from evod.store.database import Database
 from evod.values.errors import InputError
+from evod.values.names import distinct
 
 _ONLY_READS = "`evod sql` runs one query that only reads."
 
@@ -40,7 +41,7 @@ def ask(database: Database, query: str) -> Iterator[Answer]:
             with (_on_sqlite if database.file else _on_postgres)(driver, query) as cursor:
                 if cursor.description is None:
                     raise InputError(f"The query gives no rows. {_ONLY_READS}")
-                yield Answer([column[0] for column in cursor.description], cursor)
+                yield Answer(distinct(column[0] for column in cursor.description), cursor)
         except database.engine.dialect.loaded_dbapi.Error as error:
             reason = str(error).partition("\n")[0].rstrip(".")
             raise InputError(f"The query failed: {reason}. {_ONLY_READS}") from None
@@ -49,7 +50,9 @@ def ask(database: Database, query: str) -> Iterator[Answer]:
 @contextmanager
 def _on_sqlite(driver: sqlite3.Connection, query: str) -> Iterator[Any]:
     def authorise(action: int, subject: str | None, *_: object) -> int:
-        is_harmless_pragma = action == sqlite3.SQLITE_PRAGMA and subject in _READING_PRAGMAS
+        is_harmless_pragma = (
+            action == sqlite3.SQLITE_PRAGMA and str(subject).lower() in _READING_PRAGMAS
+        )
         # SQLite asks this of itself for json_each and the like, and lets no query do it.
         is_table_function = action == sqlite3.SQLITE_UPDATE and subject == "sqlite_master"
         allowed = action in _READING_ACTIONS or is_harmless_pragma or is_table_function

@@ -22,6 +22,10 @@ class Budget(NamedTuple):
     seconds: float | None = None
     work: int | None = None
 
+    def __str__(self) -> str:
+        forms = "{:,} trials", "{:g} s", "{:.3g} updates of work"
+        return " or ".join(f.format(limit) for f, limit in zip(forms, self, strict=True) if limit)
+
     def share_used(self, progress: Progress) -> float:
         shares = [used / limit for used, limit in zip(progress, self, strict=True) if limit]
         return max(shares, default=0.0)

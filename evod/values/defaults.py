@@ -11,6 +11,9 @@ from evod.values.settings import Settings, TableSettings
 Checked = TypeVar("Checked", bound=BaseModel)
 Layer = Mapping[str, Any]
 
+MOST_WAITING = 20_000
+"""Trials that are planned at once, during which the daemon serves nobody else."""
+
 TASK_DEFAULTS: dict[str | None, Layer] = {
     "xor": {
         "network": {"hidden": 2},
@@ -91,6 +94,12 @@ def _conflict(settings: Settings) -> str | None:
         "search.islands: only GENITOR has islands.": (
             search.islands > 1 and search.algorithm != "genitor"
         ),
+        f"search.window times search.islands must not exceed {MOST_WAITING:,}.": (
+            search.window * search.islands > MOST_WAITING
+        ),
+        "network.constraints: only the 'matrix' encoding has them.": (
+            encoding != "matrix" and settings.network.constraints != ["absent", "learnable"]
+        ),
         "search.migrants: must not exceed search.population.": search.migrants > search.population,
         "training.replicates: a table always has 16, one for each fold.": (
             table and settings.training.replicates != 16
@@ -105,7 +114,7 @@ def _conflict(settings: Settings) -> str | None:
 def check(model: type[Checked], written: Layer) -> Checked:
     """Validate, and name the first thing that is wrong."""
     try:
-        return model.model_validate(written)
+        return model.model_validate(_plain(written))
     except ValidationError as invalid:
         error = invalid.errors()[0]
     path = []
@@ -121,6 +130,15 @@ def check(model: type[Checked], written: Layer) -> Checked:
     problem = "should be a section" if error["type"] == "model_type" else error["msg"]
     problem = problem.removeprefix("Input ").removeprefix("Value error, ")
     raise InputError(f"{'.'.join(path)}: {problem}, not {error['input']!r}.")
+
+
+def _plain(value: Any) -> Any:
+    """As a config file would hold it. From Python come tuples, and NumPy's numbers and arrays."""
+    if isinstance(value, Mapping):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return value.tolist() if hasattr(value, "tolist") else value
 
 
 def _nearest(key: str, section: type[BaseModel], top: type[BaseModel]) -> str:

@@ -1,4 +1,4 @@
-"""Names for a model's columns in formats that restrict them."""
+"""Names for columns where no two may be alike."""
 
 from collections.abc import Iterable
 
