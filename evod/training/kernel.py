@@ -169,7 +169,7 @@ def backpropagate(circuit: Circuit, lesson: Lesson, rule: Rule, probes: Probes, 
             softmax(output, slots - targets.shape[1], slots)
 
         for u in range(len(units) - 1, -1, -1):
-            unit = units[u]
+            unit = units[np.uint32(u)]  # Numba would check a signed index for wrapping.
             delta, gain = error[unit.slot], derivative(output[unit.slot], unit.activation)
             if unit.target >= 0:
                 miss = only(lanes[row], targets[row, np.uint32(unit.target)] - output[unit.slot])
