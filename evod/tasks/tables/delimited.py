@@ -52,8 +52,6 @@ class Delimited(RawTable):
         self.decimal_marks = shown or (".," if layout.separator == ";" else "")
         if layout.skipped:
             self.notes += (f"The table starts in row {layout.skipped + 1}.",)
-        if not self.has_header:
-            self.notes += ("There is no header, so the columns go by their numbers.",)
 
     def _names(self) -> list[str]:
         header, width, sample = self._layout.header, self._layout.width, self._layout.sample

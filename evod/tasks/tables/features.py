@@ -1,6 +1,7 @@
 """A network's inputs: learnt from the search rows, then made in the same way for any rows."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -25,10 +26,20 @@ def learn(
         features.append(Feature(name, kind, center, scale, origin, knee))
         if knee:
             remarks.append("long tail squashed")
+        remarks += [f"if {code:.0f} means missing, empty those cells" for code in _codes(present)]
     if missing := len(values) - len(present):
         features.append(Feature(name, "missing"))
         remarks.append(f"{missing:,} missing")
     return features, ", ".join(remarks)
+
+
+def _codes(values: Doubles) -> Iterator[float]:
+    """Values such as -999 that lie far from all the others."""
+    for end in float(values.min()), float(values.max()):
+        if re.fullmatch(r"-?9{3,}", spelling.written(end)):
+            others = values[values != end]
+            if np.abs(others - end).min() > 3 * np.ptp(others):
+                yield end
 
 
 def center_and_scale(values: Doubles) -> tuple[float, float]:

@@ -42,6 +42,8 @@ def prepare(source: Source, settings: TableSettings, seed: int) -> Table:
     values = answers.values[answered]
     candidates = {n: c._replace(values=take(c.values, answered)) for n, c in candidates.items()}
     notes = [*raw.notes, *answers.notes]
+    if not raw.has_header:
+        notes.append("There is no header, so the columns go by their numbers.")
 
     # Copies of a row differ in their ids, so those are set aside before rows are compared.
     ignored = _left_out(candidates, values, np.arange(len(values)))
@@ -78,6 +80,7 @@ def prepare(source: Source, settings: TableSettings, seed: int) -> Table:
         x, y = encode(tested)
         sealed = Sealed(x, y, linear_model(task, x), trivial_guess(task, len(x)))
     counts = np.bincount(strata).tolist() if answers.labels else []
+    dropped = {n: ColumnRole(n, "left out", "as asked") for n in raw.names if n != name}
     summary = Summary(
         rows=len(values),
         sealed_rows=len(tested),
@@ -86,9 +89,7 @@ def prepare(source: Source, settings: TableSettings, seed: int) -> Table:
         kind=target.kind,
         classes=dict(zip(answers.labels, counts, strict=True)),
         metric=metric(task),
-        columns=tuple(
-            described.get(n, ColumnRole(n, "left out", "as asked")) for n in raw.names if n != name
-        ),
+        columns=tuple((dropped | described).values()),
         notes=tuple(notes),
     )
     preprocessing = Preprocessing(inputs, target, () if raw.has_header else tuple(raw.names))
