@@ -39,6 +39,7 @@ class _Category(_Part):
     column: str
     kind: Literal["category"]
     level: str
+    by_value: bool = False
 
 
 class _Missing(_Part):

@@ -18,7 +18,8 @@ class Feature:
       `sign(u) * ((1 + |u|) ** (1/8) - 1)`.
     - date: the same, of the days since 1970-01-01.
     - category: 1 if the value is `level`, else 0, as for a missing or unseen value. Text is
-      compared with its outer spaces trimmed and its ASCII letters in lower case.
+      compared with its outer spaces trimmed and its ASCII letters in lower case. Where that
+      confuses no two of a column's categories, they are matched `by_value`: 02 as 2, true as 1.
     - missing: 1 if the number or date is missing, else 0.
     """
 
@@ -29,6 +30,7 @@ class Feature:
     origin: float = 0.0
     knee: float = 0.0
     level: str = ""
+    by_value: bool = False
 
 
 @dataclass(frozen=True)

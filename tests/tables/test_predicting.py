@@ -54,7 +54,7 @@ def test_one_row_and_one_column_are_enough():
     ("level", "spellings"), [("true", ["1", "1.0", "TRUE"]), ("02134", ["2134", "2134.0", "02134"])]
 )
 def test_a_code_is_known_however_a_program_rewrote_it(level, spellings):
-    features = (*FEATURES[:2], replace(FEATURES[2], level=level), FEATURES[3])
+    features = (*FEATURES[:2], replace(FEATURES[2], level=level, by_value=True), FEATURES[3])
     rows = "".join(f"12,{town}\n" for town in [*spellings, "0"])
     by = model(PRICE.preprocessing.target, "linear", features)
     assert predicted(f"size,town\n{rows}", by) == [1203, 1203, 1203, 1003]
@@ -69,7 +69,7 @@ def test_a_last_row_may_be_of_the_category_average():
     [
         ("size,town\n12,a\n,\n12,b\n", "bare separators are skipped"),
         ("Sales\nsize,town\n12,a\n12,b\n", "starts in row 2"),
-        ("size,town\n1200,a\n900,b\n", "'size' lies far from its values in training"),
+        ("size,town\n1200,a\n900,b\n", "'size' lies far from its usual values"),
     ],
 )
 def test_skipped_rows_and_other_units_are_pointed_out(content, warning, caplog):

@@ -129,11 +129,51 @@ def test_a_file_with_no_header_loses_no_row():
     assert (found.summary.rows, found.summary.target) == (80, "column 6")
 
 
-@pytest.mark.parametrize("header", [["", *HEADER], ["__index_level_0__", *HEADER], HEADER])
-def test_the_row_names_of_pandas_and_r_are_left_out(header):
-    found = table(text([header, *([7 * n * n, *row] for n, row in enumerate(ROWS))]))
+@pytest.mark.parametrize(
+    "names",
+    [[""], ["__index_level_0__"], ["", "Unnamed: 0"], []],
+    ids=["csv", "parquet", "twice", "R"],
+)
+def test_the_row_names_of_pandas_and_r_are_left_out(names):
+    rows = ([7 * n * n] * max(len(names), 1) + row for n, row in enumerate(ROWS))
+    found = table(text([names + HEADER, *rows], quoting=csv.QUOTE_ALL))
     assert found.summary.columns[0].detail == "id"
     np.testing.assert_array_equal(found.task.inputs, table(text()).task.inputs)
+
+
+@pytest.mark.parametrize(
+    ("content", "target", "rows"),
+    [
+        ("0,1,2\n" + "0,1,2\n1,0,1\n" * 9, "2", 18),
+        ('a,b\n"Flat 1, Rose House\n2 High St, Leeds\nUK",x\n' + "u,x\nv,y\n" * 9, "b", 19),
+        ("a,b\n" + "u,x,\nv,y,\n" * 9 + "v,y,check\n", "b", 19),
+        ("a,b\n" + "".join(f"ICD 250.{n % 12:02},{n % 2}\n" for n in range(60)), "b", 60),
+        ("a,b\n" + "09:00,x\n13:00,y\nclosed,x\n" * 9, "b", 27),
+    ],
+    ids=["a row like the header", "an address", "a remark", "codes", "opening hours"],
+)
+def test_what_only_looks_like_a_flaw_is_read(content, target, rows):
+    assert table(content, target=target).summary.rows == rows
+
+
+def test_codes_go_by_value_unless_that_would_confuse_two():
+    def features(codes):
+        rows = "".join(f"{code},{n}.5\n" for n in range(30) for code in codes)
+        return table(f"a,grade\n{rows}", categorical=["a"]).preprocessing.features
+
+    assert [feature.by_value for feature in features(["038", "380"])] == [True, True]
+    assert [feature.by_value for feature in features(["0380", "380"])] == [False, False]
+
+
+def test_the_digest_is_that_which_databases_hold():
+    """If it changed, a stored experiment would refuse its own file."""
+    rows = "".join(
+        f"{n}.5,{n % 2 == 0},0{n % 3},2024-01-0{n % 9 + 1},{'ab'[n % 2]}\n" for n in range(20)
+    )
+    assert (
+        table(f"x,flag,code,day,grade\n{rows}", categorical=["code"]).digest
+        == "675b64833c43ae5b1cafa87e558bfebb"
+    )
 
 
 def test_a_header_of_mostly_blank_names_is_found():
@@ -150,7 +190,7 @@ def test_one_of_two_columns_with_one_name_can_be_dropped():
     ("cells", "values"),
     [
         (["$719,400", "$1,200", "$ -"], [719_400, 1200, 0]),
-        (["06:00", "6:00 PM", "12:00:00"], [0.25, 0.75, 0.5]),
+        (["06:00", "6:00 PM", "12:00:00", *(f"1:{n}" for n in range(10, 20))], [0.25, 0.75, 0.5]),
     ],
 )
 def test_whole_dollars_and_times_of_day(cells, values):
@@ -211,9 +251,11 @@ def test_a_path_is_no_pattern_and_a_name_is_no_sql():
         (text([HEADER, *ROWS, [TOTAL, "", "", "", "", "low"]]), "last row holds totals"),
         ("km;rooms;grade\n" + "7.194;1;x\n950;2;y\n" * 9, "'7.194' could have a decimal"),
         (text(changed(0, lambda price: f"CHF {price}")), "row 2.*'CHF .* is not a number"),
+        ("id,grade\n" + "".join(f"{n},{n % 2},9\n" for n in range(20)), "header has 2 names"),
+        (with_cell(7, 3, "14:30"), "row 7, column 'sold': '14:30' is not a date"),
         (text([HEADER[1:], *ROWS]), "header has 5 names, but the rows have 6"),
         ("a,grade\n" + "u,x\nv,y\n" * 5 + "a,grade\nu,x\n", "header twice"),
-        ('a,b,grade\n1,"big,x\n' + "2,u,y\n" * 5 + '3,5",x\n' + "4,v,y\n" * 9, "quote in the row"),
+        ('a,b,grade\n1,"big,x\n' + "2,u,y\n" * 9 + '3,5",x\n' + "4,v,y\n" * 9, "quote in the row"),
         (text().encode("cp1252"), "not UTF-8"),
         (text().encode("utf-16-le"), "not UTF-8"),
         (text([HEADER]), "no rows of data"),

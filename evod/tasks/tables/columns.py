@@ -20,9 +20,8 @@ Type = Literal["number", "date", "category"]
 SAMPLE = 500
 """The distinct values from which a column's type and decimal mark are judged."""
 
-_MEASURE = re.compile(
-    r"[+-]?[\d.,]*\d ?([^\d\s.,][^\d\s]{0,7})|([A-Z]{3} |[A-Z]{1,2}\$ ?)-?\d[\d.,']*[.,]\d\d"
-)
+_CURRENCY = r"[A-Z]{1,2}\$ ?|(?:AUD|BRL|CAD|CHF|CNY|DKK|EUR|GBP|INR|JPY|NOK|PLN|SEK|USD) ?"
+_MEASURE = re.compile(rf"[+-]?[\d.,]*\d ?([^\d\s.,][^\d\s]{{0,7}})|({_CURRENCY})-?\d[\d.,']*")
 """A number with a unit after it, or an amount with a currency before it."""
 
 
@@ -35,9 +34,13 @@ class Categories(NamedTuple):
     """The commonest spelling of each key."""
     codes: Integers
 
-    def holds(self, level: str) -> Array:
+    def holds(self, level: str, by_value: bool) -> Array:
         """Whether each row is of this category."""
         key = spelling.category_key(level)
+        if by_value:
+            value = spelling.code_value(key)
+            is_it = [spelling.code_value(other) == value for other in self.keys]
+            return np.asarray(np.array([*is_it, False])[self.codes])
         code = bisect_left(self.keys, key)
         if self.keys[code : code + 1] != [key]:
             return np.zeros(len(self.codes), bool)
@@ -70,6 +73,8 @@ class Column:
             most_cells = 2 * counts[fitting].sum() > counts[list(sample)].sum()
             if most_cells or 2 * len(fitting) > len(sample):
                 return kind
+        if len(sample) > 10 and self._are_times():  # A few times of day are better as categories.
+            return "date"
         units = Counter(m[1] or m[2] for m in map(_MEASURE.fullmatch, sample.values()) if m)
         # Numbers that share a unit are numbers too, and parsing will object to the unit.
         with_unit = max(units.values(), default=0)
@@ -91,6 +96,8 @@ class Column:
         return self._convert(lambda _: 0.0) if isinstance(self.cells, Text) else self.cells
 
     def dates(self) -> Doubles:
+        if self._are_times():
+            return self._convert(spelling.time_of_day)
         day_first, month_first = (
             self._convert(lambda text: spelling.days(text, True)),
             self._convert(lambda text: spelling.days(text, False)),
@@ -134,6 +141,10 @@ class Column:
         codes = range(0, len(values), len(values) // SAMPLE + 1)
         return {n: values[n] for n in codes if values[n].lower() not in spelling.NO_VALUE}
 
+    def _are_times(self) -> bool:
+        present = (value for value in self._text.values if value.lower() not in spelling.NO_VALUE)
+        return all(spelling.time_of_day(value) is not None for value in present)
+
     def _spelt_numbers(self) -> Doubles:
         sample = list(self._sample.values())
         unit = "%" if 2 * sum(value.endswith("%") for value in sample) > len(sample) else ""
@@ -155,7 +166,7 @@ class Column:
             self._refuse(
                 self._convert(lambda text: any(sign in text for sign in marks or ",")) > 0,
                 "could have a decimal mark or a thousands separator",
-                "Save the numbers without thousands separators and with decimal points",
+                "Save it with no thousands separators, decimal points, and commas between cells",
             )
         return numbers
 

@@ -3,7 +3,6 @@
 import csv
 import glob
 import gzip
-import re
 import zlib
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -19,12 +18,13 @@ from evod.tasks.tables.duck import connect, fetch
 from evod.tasks.tables.layout import TOP, find_layout, is_blank
 from evod.tasks.tables.raw import Cells, RawTable, Text, length
 from evod.values.errors import InputError
+from evod.values.names import distinct
 
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 300, 2**18
 _LONGEST_LINE = 2_000_000
-_TOTAL = re.compile(r'[",;|\s]*((grand )?totals?|sum|average):?"?[,;|\t]', re.IGNORECASE)
 _INDEX = "Unnamed: 0"
 """What pandas calls a first column with no name. It is taken for an id."""
+_GAPS = "Rows of bare separators are skipped as empty."
 _MISSING = ", ".join(f"'{text}'" for text in sorted(spelling.MISSING))
 
 
@@ -46,27 +46,29 @@ class Delimited(RawTable):
         if (layout := find_layout(lines, known, headless)) is None:
             raise InputError(f"{path} is empty. Check how it was made.")
         self._layout, self.has_header = layout, layout.header is not None
-        super().__init__(str(path), self._names())
+        super().__init__(str(path), self._names("".join(lines[layout.data_start :]).lstrip()))
         shown = spelling.decimal_marks(cell for row in layout.sample[:TOP] for cell in row)
-        # Semicolons are the separator where 1.234 is over a thousand.
+        # Semicolons are the separator where 1.234 is over a thousand, so either mark may be meant.
         self.decimal_marks = shown or (".," if layout.separator == ";" else "")
         if layout.skipped:
             self.notes += (f"The table starts in row {layout.skipped + 1}.",)
 
-    def _names(self) -> list[str]:
+    def _names(self, first_row: str) -> list[str]:
         header, width, sample = self._layout.header, self._layout.width, self._layout.sample
         if header is None:
             return [""] * width
-        if any(any(row[len(header) : width]) for row in sample):
-            # R writes its rows' names first, and no name for them.
-            firsts = {row[0] for row in sample if "." not in row[0]}
-            if len(header) + 1 < width or len(firsts) < len(sample):
+        if 2 * sum(any(row[len(header) : width]) for row in sample) > len(sample):
+            # R writes its rows' names first, in quotes, and no name for them.
+            are_names = first_row.startswith('"') and len({row[0] for row in sample}) == len(sample)
+            if len(header) + 1 < width or not are_names:
                 raise InputError(
                     f"{self._path}: the header has {len(header)} names, but the rows have {width} "
                     "cells. Give every column a name."
                 )
             header = ["", *header]
-        return [header[0] or _INDEX, *header[1:]] + [""] * (width - len(header))
+            self.notes += ("The header is one name short, so the first column is the rows' names.",)
+        first, *others = header
+        return [first or distinct([_INDEX], others)[0], *others] + [""] * (width - len(header))
 
     @contextmanager
     def _opened(self) -> Iterator[TextIO]:
@@ -101,54 +103,55 @@ class Delimited(RawTable):
                 }
 
             cells = cells_of(list(columns), {*text, *self._wordy(columns)})
-            if self._layout.width > 1 and length(cells[columns[0]]) < min(lines - 2, limit):
+            some_span_lines = length(cells[columns[0]]) + 2 < min(lines, limit)
+            if self._layout.width > 1 and some_span_lines:
                 self._check_quotes(connection, glob.escape(str(rows)))
             odd = [n for n, c in cells.items() if not isinstance(c, Text) and np.isinf(c).any()]
             return cells | cells_of(odd, odd) if odd else cells
 
     def _copy_rows(self, destination: Path) -> int:
         """The data alone, with one kind of line end, as DuckDB needs it. Returns how many lines."""
-        separator, width = self._layout.separator, self._layout.width
         with self._opened() as file, destination.open("w", encoding="utf-8", newline="") as copy:
-            above = ["", *islice(file, self._layout.data_start)]
-            size, lines, tail, has_gaps = 0, 0, "", False
+            *_, header = "", *islice(file, self._layout.data_start)
+            size, lines, tail = 0, 1, "\n"
             while block := file.read(2**20):
-                tail = tail[-(2**16) :] + block
                 if (size := size + copy.write(block)) > limits.CHARACTERS:
                     raise InputError(
                         f"{self.origin} has more than {limits.CHARACTERS:,} characters, the limit. "
                         "Use a part of its rows."
                     )
-                if self.has_header and width > 1 and f"\n{above[-1]}" in tail:
-                    raise InputError(f"{self.origin} has its header twice. Delete the second.")
-                lines += block.count("\n")
-                has_gaps |= width > 1 and f"\n{separator * (width - 1)}\n" in tail
+                lines, tail = lines + block.count("\n"), tail[-(2**16) :] + block
+                self._check_rows(tail, header)
             # In a table of one column, blank lines at the end would count as missing values.
-            copy.truncate(copy.tell() - (len(tail) - len(tail.rstrip("\n"))))
-        if has_gaps:
-            self.notes += ("Rows of bare separators are skipped as empty.",)
-        self._check_last_row(tail)
-        return lines + 1 if destination.stat().st_size else 0
+            copy.truncate(size := max(copy.tell() - len(tail) + len(tail.rstrip("\n")), 0))
+        totals.check_label(self.origin, tail)
+        return lines if size else 0
 
-    def _check_last_row(self, tail: str) -> None:
-        """Among enough rows, a category that is called Total or Average would recur."""
-        rest, _, last = tail.rstrip(f"{self._layout.separator} \n").rpartition("\n")
-        if (total := _TOTAL.match(last)) and total[1] not in rest and rest.count("\n") >= 10:
-            raise totals.refusal(self.origin, f", {last[:60]!r},")
+    def _check_rows(self, rows: str, header: str) -> None:
+        """For those that DuckDB would take without a word."""
+        separators = self._layout.separator * (self._layout.width - 1)
+        if separators and _GAPS not in self.notes and f"\n{separators}\n" in rows:
+            self.notes += (_GAPS,)
+        has_words = self.has_header and not all(map(spelling.is_number, self.names))
+        if separators and has_words and f"\n{header}" in rows:
+            raise InputError(f"{self.origin} has its header twice. Delete the second.")
 
     def _check_quotes(self, connection: Any, rows: str) -> None:
-        """Two stray quotes make one cell of all the rows between them."""
+        """Two stray quotes make one cell of all the rows between them.
+
+        Lines of honest text would seldom hold eight separators in just the right places.
+        """
         separator, width = self._layout.separator, self._layout.width
         cells = ", ".join(f"coalesce(c{n}, '')" for n in range(width))
         query = (
             f"SELECT lines[1] FROM (SELECT string_split(concat_ws(?, {cells}), chr(10)) AS lines "
-            f"FROM {self._source()}) WHERE len(lines) > 2 "
+            f"FROM {self._source()}) WHERE len(lines) > {max(2, 8 // (width - 1))} "
             f"AND list_bool_and([len(string_split(line, ?)) = {width} FOR line IN lines]) LIMIT 1"
         )
-        for line in fetch(connection, query, separator, rows, separator, separator)[0]:
+        if found := connection.execute(query, [separator, rows, separator, separator]).fetchone():
             raise InputError(
-                f"{self.origin}: a quote in the row {line[:60]!r} closes only many rows later, "
-                "and so hides those rows. Delete it."
+                f"{self.origin}: a quote in the row {found[0][:60]!r} closes only many rows "
+                "later, and so hides those rows. Delete it."
             )
 
     def _source(self) -> str:

@@ -58,7 +58,9 @@ def _learn_levels(name: str, column: Categories) -> tuple[list[Feature], str]:
     remark = f"{len(seen):,} {'value' if len(seen) == 1 else 'values'}"
     if len(kept) < len(seen):
         remark = f"the commonest {len(kept)} of {remark}"
-    return [Feature(name, "category", level=level) for level in levels], remark
+    values = {spelling.code_value(key) for key in column.keys}
+    by_value = None not in values and len(values) == len(column.keys)
+    return [Feature(name, "category", level=level, by_value=by_value) for level in levels], remark
 
 
 def encode(features: Sequence[Feature], columns: Mapping[str, Values], rows: int) -> Floats:
@@ -67,7 +69,7 @@ def encode(features: Sequence[Feature], columns: Mapping[str, Values], rows: int
     for feature, encoded in zip(features, inputs, strict=True):
         values = columns[feature.column]
         if isinstance(values, Categories):
-            encoded[:] = values.holds(feature.level)
+            encoded[:] = values.holds(feature.level, feature.by_value)
         elif feature.kind == "missing":
             encoded[:] = np.isnan(values)
         else:

@@ -65,9 +65,7 @@ def predict(model: Model, source: Source) -> Predictions:
         clipped += (np.abs(inputs) == CLIP).sum(axis=0)
         outputs[part] = model.forward(inputs)
     for n in np.flatnonzero(clipped > rows / 2):
-        log.warning(
-            "%r lies far from its values in training. Are the units the same?", used[n].column
-        )
+        log.warning("%r lies far from its usual values. Are the units the same?", used[n].column)
     if target.kind == "patterns":
         return Predictions(outputs, target.labels)
     if target.kind == "regression":
@@ -87,6 +85,8 @@ def _read(source: Source, preprocessing: Preprocessing) -> tuple[dict[str, Value
     cells = raw.load(list(where.values()) or [0], text)
     for note in raw.notes:
         log.warning("%s", note)
+    if not raw.has_header and len(text) == len(kinds):  # No cell of a header would be refused.
+        log.warning("%s is taken to have no header, so its first row is answered too.", raw.origin)
     columns: dict[str, Values] = {}
     for name, kind in kinds.items():
         column = Column(raw, raw.names[where[name]], cells[where[name]])

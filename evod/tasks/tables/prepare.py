@@ -37,7 +37,7 @@ def prepare(source: Source, settings: TableSettings, seed: int) -> Table:
     raw = read(source, [name for name in named if isinstance(name, str) and not name.isdecimal()])
     name, answers, candidates = _parse(raw, settings)
     numbers = [as_array(c.values) for c in candidates.values() if c.kind == "number"]
-    totals.check(raw.origin, numbers if answers.labels else [*numbers, answers.values])
+    totals.check_sums(raw.origin, numbers if answers.labels else [*numbers, answers.values])
     answered = ~np.isnan(answers.values)
     values = answers.values[answered]
     candidates = {n: c._replace(values=take(c.values, answered)) for n, c in candidates.items()}

@@ -37,7 +37,7 @@ class RawTable(ABC):
 
     has_header = True
     decimal_marks = ""
-    """Those that the table as a whole shows, for a column that leaves it open."""
+    """Those that the table as a whole may use, for a column that leaves it open."""
     notes: tuple[str, ...] = ()
     """What the user should know about how it was read."""
 

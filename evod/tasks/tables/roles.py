@@ -10,7 +10,7 @@ from evod.values.arrays import Doubles
 ID, COUNTER = "id", "row counter"
 
 _ID_NAME = re.compile(
-    r"(.* )?(id|uuid|guid|identifier)|id .*|index( level \d+)?|unnamed 0|(.* )?"
+    r"(.* )?(id|uuid|guid|identifier)|id .*|index( level \d+)?|unnamed 0( \d+)?|(.* )?"
     r"(sample|row|case|record|serial|patient|customer|order|account) (number|num|no|nr)"
 )
 _CODE_NAME = re.compile(r"(.* )?(number|num|no|nr|code|key)")

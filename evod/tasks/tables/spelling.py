@@ -16,7 +16,6 @@ LARGEST = 3e38
 """About the largest 32-bit float."""
 
 _LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
-_CODE = re.compile(r"(-?)0*([1-9]\d*|0)(?:\.0+)?")
 _TRUTHS = {"false": "0", "true": "1"}
 _SIGNS = str.maketrans("\N{MINUS SIGN}\N{RIGHT SINGLE QUOTATION MARK}", "-'", "$€£¥₹")
 _NUMBER = {
@@ -35,7 +34,7 @@ _DATE = re.compile(
     r"(\d{1,4}|[a-z]{3,9})([-/. ]) ?(\d{1,2}|[a-z]{3,9}),?\2 ?(\d{4}|\d\d?)"
     r"(?:(?:,? |t)(\d\d?)(:\d\d[\d:.]*) ?([ap]m)? ?(z|utc|[+-][\d:]+)?)?"
 )
-_CLOCK = re.compile(r"(\d\d?):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))? ?([ap]m)?")
+_CLOCK = re.compile(r"([01]?\d|2[0-3]):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))? ?([ap]m)?")
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
@@ -45,12 +44,14 @@ def level(text: str) -> str:
 
 
 def category_key(text: str) -> str:
-    """What the spellings of one category share.
-
-    Spreadsheets and data frames turn the code 02 into 2 or 2.0, and true into 1.
-    """
+    """What the spellings of one category share. Data frames turn the code 2 into 2.0."""
     key = unicodedata.normalize("NFC", level(text))
-    return code[1] + code[2] if (code := _CODE.fullmatch(key)) else _TRUTHS.get(key, key)
+    return re.sub(r"^(-?\d+)\.0+$", r"\1", key) if key.endswith("0") else key
+
+
+def code_value(key: str) -> str | None:
+    """What is left of a code once a spreadsheet has turned 02 into 2, or true into 1."""
+    return (key.lstrip("0") or "0") if key.isdecimal() else _TRUTHS.get(key)
 
 
 def name_key(name: str) -> str:
@@ -90,12 +91,7 @@ def _mark_needed(cell: str) -> str:
 
 
 def days(text: str, day_first: bool) -> float | None:
-    """The days from 1970 to the date that `text` spells, if any. With no zone, a time is UTC.
-
-    A bare time is a share of a day, as in a spreadsheet.
-    """
-    if clock := _CLOCK.fullmatch(text.lower()):
-        return (_hours(clock[1], clock[4]) + int(clock[2]) / 60 + float(clock[3] or 0) / 3600) / 24
+    """The days from 1970 to the date that `text` spells, if any. With no zone, a time is UTC."""
     if not (match := _DATE.fullmatch(text.lower())):
         return None
     first, separator, second, third, hour, minutes, half, zone = match.groups()
@@ -114,6 +110,13 @@ def days(text: str, day_first: bool) -> float | None:
         return (datetime.fromisoformat(iso) - _EPOCH).total_seconds() / 86_400
     except ValueError:
         return None
+
+
+def time_of_day(text: str) -> float | None:
+    """As a share of a day, as in a spreadsheet."""
+    if not (clock := _CLOCK.fullmatch(text.lower())):
+        return None
+    return (_hours(clock[1], clock[4]) + int(clock[2]) / 60 + float(clock[3] or 0) / 3600) / 24
 
 
 def _hours(hour: str, half: str | None) -> int:

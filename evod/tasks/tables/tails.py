@@ -39,6 +39,7 @@ def origin_and_knee(values: Doubles, answers: Doubles, are_classes: bool) -> tup
     if abs(skewness) <= SKEWED and _typical_distance(values, median) >= SLIVER * values.std():
         return 0.0, 0.0
     edge = float(values.min() if skewness > 0 else values.max())
+    # Near a tie, as for a flag that squashing cannot change, the column is left as it is.
     explained = {(0.0, 0.0): 1.01 * _explained(values, answers, are_classes)}
     for origin, shares in (edge, EDGE_KNEES), (median, MIDDLE_KNEES):
         typical = _typical_distance(values, origin)
