@@ -1,5 +1,7 @@
 """The experiment that Boers et al. (1995) propose: no growth, Baldwinian and Lamarckian."""
 
+import os
+from concurrent.futures import ThreadPoolExecutor
 from statistics import fmean
 
 import numpy as np
@@ -61,14 +63,15 @@ def examine(study: Study, experiment: evod.Experiment, genotype: str) -> Row:
 
 def report(study: Study) -> dict[str, str]:
     lab = study.run()
-    results = {
-        (kind, share): [
-            examine(study, experiment, best_so_far(lab, experiment, share))
-            for experiment in lab.experiments(kind)
-        ]
-        for kind in KINDS
-        for share in SHARES
-    }
+
+    def examined(kind: str, share: float) -> list[Row]:
+        def one(experiment: evod.Experiment) -> Row:
+            return examine(study, experiment, best_so_far(lab, experiment, share))
+
+        with ThreadPoolExecutor(os.cpu_count()) as threads:  # The kernel holds no GIL.
+            return list(threads.map(one, lab.experiments(kind)))
+
+    results = {(kind, share): examined(kind, share) for kind in KINDS for share in SHARES}
     draw(results)
 
     def compare(ours: str, theirs: str, test: str, share: float = 1.0) -> tuple[str, bool]:
