@@ -64,7 +64,7 @@ def test_a_code_for_missing_values_is_pointed_out():
     assert "missing" not in the_input(np.minimum(900 + 50 * SIZE, 999), SIZE)[1]
 
 
-@settings(derandomize=True, max_examples=200, database=None)
+@settings(max_examples=200)
 @given(st.lists(st.floats(-1e30, 1e30) | st.just(0.0), min_size=2, max_size=40, unique=True))
 def test_squashing_keeps_any_column_finite_and_in_order(numbers):
     values = np.sort(numbers)
