@@ -8,7 +8,7 @@ import numpy as np
 
 from evod.tasks.tables import limits
 from evod.tasks.tables.spelling import name_key
-from evod.values.arrays import Doubles, Integers
+from evod.values.arrays import Array, Doubles, Integers
 from evod.values.errors import InputError, suggest
 
 
@@ -30,6 +30,23 @@ class Text(NamedTuple):
 
 Cells = Doubles | Text
 """A column: numbers, with NaN for the missing, where that takes no judgement; or else text."""
+
+
+def as_cells(values: Array, keep_spelling: bool) -> Cells:
+    if keep_spelling and values.dtype == np.float32:  # Or 0.1 would be 0.10000000149011612.
+        values = values.astype(str).astype(np.float64)
+    if values.dtype.kind in "iuf":
+        numbers = np.asarray(np.ma.filled(values.astype(np.float64), np.nan))
+        if not (keep_spelling and (np.abs(numbers) >= 2**53).any()):  # Long codes would merge.
+            return numbers
+    if values.dtype.kind == "m":
+        return np.asarray(values / np.timedelta64(1, "s"))
+    if values.dtype.kind == "M":
+        values = values.astype("datetime64[us]")
+    elif values.dtype.kind == "S":
+        values = np.strings.decode(values, errors="replace")
+    # NaN, NaT and pandas' NA all print as a spelling of a missing value.
+    return Text.of(["" if value is None else str(value) for value in values.tolist()])
 
 
 class RawTable(ABC):

@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from evod.tasks.tables.raw import Cells, RawTable, Text
-from evod.values.arrays import Array
+from evod.tasks.tables.raw import Cells, RawTable, as_cells
 from evod.values.errors import InputError
 
 Source = Path | Mapping[str, Any]
@@ -47,21 +46,4 @@ class InMemory(RawTable):
                 )
 
     def _load(self, columns: Sequence[int], text: Collection[int], limit: int) -> dict[int, Cells]:
-        return {n: _cells(self._arrays[n][:limit], n in text) for n in columns}
-
-
-def _cells(values: Array, keep_spelling: bool) -> Cells:
-    if keep_spelling and values.dtype == np.float32:  # Or 0.1 would be 0.10000000149011612.
-        values = values.astype(str).astype(np.float64)
-    if values.dtype.kind in "iuf":
-        numbers = np.asarray(np.ma.filled(values.astype(np.float64), np.nan))
-        if not (keep_spelling and (np.abs(numbers) >= 2**53).any()):  # Long codes would merge.
-            return numbers
-    if values.dtype.kind == "m":
-        return np.asarray(values / np.timedelta64(1, "s"))
-    if values.dtype.kind == "M":
-        values = values.astype("datetime64[us]")
-    elif values.dtype.kind == "S":
-        values = np.strings.decode(values, errors="replace")
-    # NaN, NaT and pandas' NA all print as a spelling of a missing value.
-    return Text.of(["" if value is None else str(value) for value in values.tolist()])
+        return {n: as_cells(self._arrays[n][:limit], n in text) for n in columns}
