@@ -4,7 +4,7 @@ import os
 import time as clock
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from sqlalchemy import Connection
 
@@ -19,6 +19,8 @@ from evod.values.errors import EvodError, InputError
 
 if TYPE_CHECKING:
     from evod.api.experiment import Experiment
+
+Outcome = TypeVar("Outcome")
 
 
 def open(url: Location | None = None, *, config: Location | None = None) -> "Lab":
@@ -90,33 +92,33 @@ class Lab:
 
             asked = check(Limits, {"trials": trials, "time": time, "work": work}).budget
 
-        def resume_one(connection: Connection, record: Record) -> bool:
+        def resume_one(connection: Connection, record: Record) -> Record | None:
+            """Returns the record if its budget leaves no room."""
             budget = record.budget
             if any(asked):
                 limits = zip(asked, budget.unspent(record.progress), strict=True)
                 budget = Budget._make(new or old for new, old in limits)
             if budget.is_spent(record.progress) and (record.status == "done" or any(asked)):
-                return False
+                return record
             experiments.resume(connection, record, budget)
-            return True
+            return None
 
-        with self.database.writing() as connection:
-            records = experiments.named(connection, str(name))
-            if not sum(resume_one(connection, record) for record in records):
-                trials, seconds, work = records[0].progress
-                raise InputError(
-                    f"{records[0].name!r} has had {trials} trials, {seconds:.0f} s and {work:.3g} "
-                    "updates. Give a higher total --trials, --time or --work."
-                )
+        first, *others = self._steer(name, resume_one)
+        if first and all(others):
+            trials, seconds, work = first.progress
+            raise InputError(
+                f"{first.name!r} has had {trials} trials, {seconds:.0f} s and {work:.3g} updates. "
+                "Give a higher total --trials, --time or --work."
+            )
 
     def delete(self, name: str) -> None:
         """Remove it with all of its history."""
         self._steer(name, experiments.remove)
 
-    def _steer(self, name: str, action: Callable[[Connection, Record], None]) -> None:
+    def _steer(self, name: str, action: Callable[[Connection, Record], Outcome]) -> list[Outcome]:
         with self.database.writing() as connection:
-            for record in experiments.named(connection, str(name)):  # None would mean all.
-                action(connection, record)
+            records = experiments.named(connection, str(name))  # None would mean all.
+            return [action(connection, record) for record in records]
 
     def stop(self) -> bool:
         """End the daemon that is running now, and wait for that. False if there is none."""
