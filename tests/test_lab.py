@@ -1,21 +1,18 @@
 """Stored experiments as people come back to them: names, budgets and questions."""
 
+import shlex
 from pathlib import Path
 
 import numpy as np
 import pytest
-from click.testing import CliRunner
-from support import wait_for
+from support import output, wait_for
 
 import evod
-from evod.cli import main
 from evod.cli.winners import print_outcome
 
 
 def command(line, code=0):
-    result = CliRunner().invoke(main, line, catch_exceptions=False)
-    assert result.exit_code == code, result.output
-    return result.output
+    return output(*shlex.split(line), code=code)
 
 
 @pytest.mark.parametrize(
@@ -74,7 +71,7 @@ def test_numpy_numbers_are_numbers():
 def test_columns_of_one_name_all_come_back():
     command("submit --task xor")
     assert evod.open().sql("SELECT 1 AS id, 2 AS id") == [{"id": 1, "id_2": 2}]
-    assert "1798910000" in command(["sql", "SELECT 1798910000.25 AS heartbeat"])
+    assert "1798910000" in output("sql", "SELECT 1798910000.25 AS heartbeat")
     assert evod.open().sql("PRAGMA TABLE_INFO(lineage)")[1]["name"] == "child"
 
 
@@ -97,5 +94,5 @@ def test_a_size_at_birth_is_not_passed_off_as_the_grown_one():
     assert "connections at birth" in command("best what-where")
     grow = ["--grow", "--replicates", "1", "--set", "growth.steps=1"]
     genotype = "h1=1(i1) h2=1(i1) o1(h1) o2(h2)"
-    shown = command(["evaluate", "--task", "what-where", "--genotype", genotype, *grow])
+    shown = output("evaluate", "--task", "what-where", "--genotype", genotype, *grow)
     assert "88 connections, grown to 123" in shown

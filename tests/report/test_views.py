@@ -7,26 +7,18 @@ import signal
 from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
 from rich.cells import cell_len
-from support import wait_for
+from support import output, wait_for
 
 import evod
 from evod.api.planning import plan_config
 from evod.api.running import submit
-from evod.cli import main
 from evod.cli.watching import View
 from evod.report.wording import figure
 
 
 def run(name="xor", trials=80, **options):
     return evod.run(task="xor", name=name, trials=trials, workers=0, **options)
-
-
-def output(*arguments, code=0):
-    result = CliRunner().invoke(main, arguments, catch_exceptions=False)
-    assert result.exit_code == code, result.output
-    return result.output
 
 
 def test_the_view_follows_the_front():

@@ -9,8 +9,10 @@ from pathlib import Path
 from tempfile import NamedTemporaryFile
 
 import psutil
+from click.testing import CliRunner
 
 import evod
+from evod.cli import main
 
 ROOT = Path(__file__).parents[2]
 EVOD = [sys.executable, "-m", "evod"]
@@ -23,6 +25,13 @@ def cli(*arguments, code=0, **options):
     assert "Traceback" not in done.stderr, done.stderr
     assert done.returncode == code, done.stderr
     return done
+
+
+def output(*arguments, code=0):
+    """All that a command prints, run in this process."""
+    result = CliRunner().invoke(main, arguments, catch_exceptions=False)
+    assert result.exit_code == code, result.output
+    return result.output
 
 
 def cli_json(*arguments):
