@@ -10,11 +10,11 @@ from support.networks import encoding
 
 from benchmarks.measuring import heading, row, seconds, side_by_side, times
 from benchmarks.peers import scalar
+from evod.core.trial import Trial
 from evod.encodings import encoding_for
-from evod.training import course_for
+from evod.problems.training import course_for
 from evod.training.compiling import compiled
 from evod.training.lanes import WIDTH, fma, splat, vectors, zeros
-from evod.values.trial import Trial
 
 NETWORKS = 16
 JAX_BATCHES = 64, 256, 1024, 4096
@@ -109,7 +109,9 @@ def main():
     heading("task", "evod", "scalar Numba", "ratio", "JAX (its best)", "ratio", "10⁹ updates/s")
     for task in "xor", "four-quadrant", "copy":
         coding, rng = encoding(task), Random(1)
-        compare(task, coding, [coding.found(rng, n) for n in range(NETWORKS)], with_jax=True)
+        compare(
+            task, coding, [coding.random_genotype(rng, n) for n in range(NETWORKS)], with_jax=True
+        )
     compare("digits, 600 connections", *digits(), with_jax=False)
     state = zeros(3, 200)
     limit = rate_of(lambda: stream(state, 10_000), 200 * WIDTH * 10_000)()

@@ -8,7 +8,6 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from evod.api.evaluating import evaluate as evaluate
     from evod.api.experiment import Experiment as Experiment
     from evod.api.lab import Lab as Lab
     from evod.api.lab import open as open
@@ -16,16 +15,17 @@ if TYPE_CHECKING:
     from evod.api.predictor import load_model as load_model
     from evod.api.running import run as run
     from evod.api.running import run_config as run_config
+    from evod.core.errors import EvodError as EvodError
+    from evod.core.errors import InputError as InputError
     from evod.estimators import EvodClassifier as EvodClassifier
     from evod.estimators import EvodRegressor as EvodRegressor
-    from evod.values.errors import EvodError as EvodError
-    from evod.values.errors import InputError as InputError
+    from evod.problems.patterns.evaluate import evaluate as evaluate
 
 __version__ = "0.1.0"
 
 # Each name is imported when it is first used, so that a command loads only what it needs.
 _HOMES = {
-    "evaluate": "api.evaluating",
+    "evaluate": "problems.patterns.evaluate",
     "Experiment": "api.experiment",
     "Lab": "api.lab",
     "open": "api.lab",
@@ -35,8 +35,8 @@ _HOMES = {
     "run_config": "api.running",
     "EvodClassifier": "estimators",
     "EvodRegressor": "estimators",
-    "EvodError": "values.errors",
-    "InputError": "values.errors",
+    "EvodError": "core.errors",
+    "InputError": "core.errors",
 }
 
 

@@ -9,11 +9,11 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-from evod.api.columns import as_columns
 from evod.api.predictor import Predictor
 from evod.api.running import run
-from evod.values.arrays import Array, Doubles
-from evod.values.errors import EvodError
+from evod.core.arrays import Array, Doubles
+from evod.core.errors import EvodError
+from evod.problems.tables.frames import as_columns
 
 try:
     from joblib import effective_n_jobs

@@ -1,4 +1,4 @@
-"""Runs on the connection, and in the transaction, that `evod.store.migrating` hands over."""
+"""Runs on the connection, and in the transaction, that `evod.store.upgrade` hands over."""
 
 from alembic import context
 

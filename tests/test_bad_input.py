@@ -12,7 +12,7 @@ from support.postgres import free_port
 
 import evod
 from evod.cli import main
-from evod.values.budget import Budget, Progress, parse_duration
+from evod.core.budget import Budget, Progress, parse_duration
 
 XOR = '[experiments.a]\ntask = "xor"\n'
 TABLE = '[experiments.a]\ndata = "t.csv"\ntarget = "y"\n'

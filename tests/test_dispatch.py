@@ -7,9 +7,9 @@ import pytest
 from support.history import history
 from support.runs import begin, save
 
+from evod.core.trial import Result
 from evod.daemon.dispatch import Dispatcher
 from evod.daemon.pool import Answer, Pool, Trainer
-from evod.values.trial import Result
 
 
 class Puppet(Trainer):

@@ -8,7 +8,7 @@ import pytest
 from support import output, wait_for
 
 import evod
-from evod.cli.winners import print_outcome
+from evod.cli.result_text import print_outcome
 
 
 def command(line, code=0):

@@ -19,14 +19,14 @@ from support.history import history
 from support.runs import begin, load, save
 
 import evod
-from evod.api.locating import find_url
+from evod.api.config import find_url
+from evod.core.blobs import pack, unpack
+from evod.core.defaults import merge
 from evod.daemon.pool import Answer
 from evod.encodings import encoding_for
+from evod.problems.training import training_for
 from evod.store import experiments, schema
 from evod.store.database import Database
-from evod.store.packing import pack, unpack
-from evod.training import training_for
-from evod.values.defaults import merge
 
 QUICK = {"trials": 40, "search": {"population": 6, "window": 4}, "training": {"epochs": 2}}
 GROWING = {"task": "what-where", "growth": {"epochs": 1, "steps": 2}}

@@ -5,10 +5,10 @@ from itertools import pairwise
 from benchmarks.papers import charts
 from benchmarks.papers.page import claims
 from benchmarks.papers.study import Study
+from evod.core.defaults import resolve
 from evod.encodings.lsystem import LSystem
+from evod.problems.patterns.papers import paper_task
 from evod.report.drawing import draw_network
-from evod.tasks.papers import paper_task
-from evod.values.defaults import resolve
 
 TASK, RECIPE = "four-quadrant", "A A>[BB]0A B>BB"
 

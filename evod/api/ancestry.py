@@ -4,10 +4,10 @@ from typing import TypedDict
 
 from sqlalchemy import Connection
 
+from evod.core.trial import Individual
 from evod.encodings import Encoding
-from evod.report.text import difference
+from evod.networks.text import difference
 from evod.store import individuals
-from evod.values.trial import Individual
 
 
 class Ancestor(TypedDict):

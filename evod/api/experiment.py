@@ -9,22 +9,22 @@ from typing import Any, NotRequired, TypedDict, cast
 from sqlalchemy import Connection
 
 from evod.api.ancestry import Ancestor, ancestry
-from evod.api.locating import Location
+from evod.api.config import Location
 from evod.api.predictor import Predictor
 from evod.api.status import StatusRow, status_rows
 from evod.api.summaries import Measure, measure, summary
+from evod.core.errors import InputError
+from evod.core.trial import Individual, Trial, derive_seed
 from evod.encodings import Encoding, encoding_for
-from evod.report.text import network_lines
-from evod.search.front import front, recommended
+from evod.networks.model import Model
+from evod.networks.settings import Settings
+from evod.networks.text import network_lines
+from evod.problems.patterns.papers import paper_task, unprocessed
+from evod.problems.tables.scores import verdict
+from evod.problems.tables.search.ranking import front, recommended
 from evod.store import datasets, experiments, individuals, schema
 from evod.store.database import Database
 from evod.store.experiments import Record
-from evod.tasks.papers import paper_task, unprocessed
-from evod.tasks.tables.scores import verdict
-from evod.values.errors import InputError
-from evod.values.model import Model
-from evod.values.settings import Settings
-from evod.values.trial import Individual, Trial, derive_seed
 
 
 class Shown(Measure):
@@ -159,7 +159,7 @@ class Experiment:
                     f"Individual {chosen.id} has no weights: {why}. "
                     f"These have a model: {having or 'none'}. See `evod front {self.name}`."
                 )
-        from evod.training import course_for, warm_up
+        from evod.problems.training import course_for, warm_up
 
         warm_up()
         seed = derive_seed(self.settings.seed, "model", chosen.id)

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from sqlalchemy import Connection
 
-from evod.api.locating import Location, find_url
+from evod.api.config import Location, find_url
 from evod.api.status import DaemonState, StatusRow, daemon_state, status_rows
-from evod.store import copying, experiments, lock, questions
+from evod.core.budget import Budget
+from evod.core.errors import EvodError, InputError
+from evod.store import backup, experiments, lock, readonly_sql
 from evod.store.database import Database
 from evod.store.experiments import Record
 from evod.store.urls import parse_url
-from evod.values.budget import Budget
-from evod.values.errors import EvodError, InputError
 
 if TYPE_CHECKING:
     from evod.api.experiment import Experiment
@@ -63,7 +63,7 @@ class Lab:
 
     def sql(self, query: str) -> list[dict[str, Any]]:
         """The rows of a query that only reads, ready for `pandas.DataFrame`."""
-        with questions.ask(self.database, query) as (columns, rows):
+        with readonly_sql.ask(self.database, query) as (columns, rows):
             return [dict(zip(columns, row, strict=True)) for row in rows]
 
     def report(self, names: str | Sequence[str], path: Location) -> None:
@@ -87,8 +87,8 @@ class Lab:
         """Queue it again. Limits that are given replace those of their kind, and any used up."""
         asked = Budget()
         if (trials, time, work) != (None, None, None):
-            from evod.values.defaults import check
-            from evod.values.settings import Limits
+            from evod.core.defaults import check
+            from evod.core.settings import Limits
 
             asked = check(Limits, {"trials": trials, "time": time, "work": work}).budget
 
@@ -138,4 +138,4 @@ class Lab:
     def backup(self, destination: Location) -> None:
         """Copy one moment of the database into a new SQLite file or an empty Postgres database."""
         url = parse_url(os.fspath(destination), Path())
-        copying.copy(self.database, Database.open(url, create=True, named_by="the destination"))
+        backup.copy(self.database, Database.open(url, create=True, named_by="the destination"))

@@ -8,14 +8,14 @@ from matplotlib.figure import Figure
 
 from evod.api.ancestry import Ancestor
 from evod.api.experiment import Experiment
+from evod.core.arrays import Floats
+from evod.core.errors import InputError
+from evod.core.saving import save
+from evod.networks.network import Network
 from evod.report.ancestry import draw_lineage
 from evod.report.dot import lineage_dot, network_dot
 from evod.report.drawing import draw_network
 from evod.report.pictures import render
-from evod.values.arrays import Floats
-from evod.values.errors import InputError
-from evod.values.network import Network
-from evod.values.saving import save
 
 
 def drawable(

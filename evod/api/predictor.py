@@ -4,13 +4,13 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from evod.api.columns import as_columns
-from evod.api.locating import Location
-from evod.values.arrays import Array
-from evod.values.model import Model
+from evod.api.config import Location
+from evod.core.arrays import Array
+from evod.networks.model import Model
+from evod.problems.tables.frames import as_columns
 
 if TYPE_CHECKING:
-    from evod.tasks.tables.predict import Predictions
+    from evod.problems.tables.predict import Predictions
 
 
 class Predictor:
@@ -30,7 +30,7 @@ class Predictor:
 
     def predictions(self, data: Any) -> "Predictions":
         """The `prediction` for each row and, for classes, the `probabilities` of the `labels`."""
-        from evod.tasks.tables.predict import predict
+        from evod.problems.tables.predict import predict
 
         is_file = isinstance(data, str | os.PathLike)
         return predict(self.model, Path(data) if is_file else as_columns(data)[0])

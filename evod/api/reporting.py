@@ -10,12 +10,12 @@ from evod.api.ancestry import Ancestor
 from evod.api.experiment import Experiment
 from evod.api.pictures import drawable
 from evod.api.summaries import summary
+from evod.core.errors import InputError
+from evod.core.saving import save
+from evod.core.trial import Individual
+from evod.problems.tables.search.ranking import sampling_error
 from evod.report.history import Populations, dots, payoffs
 from evod.report.page import Chapter, Run, render
-from evod.search.front import sampling_error
-from evod.values.errors import InputError
-from evod.values.saving import save
-from evod.values.trial import Individual
 
 ANCESTORS = 20
 

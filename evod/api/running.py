@@ -8,19 +8,19 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from evod.api.columns import as_columns, declared_categories
+from evod.api.config import Location, find_url
 from evod.api.experiment import Experiment
 from evod.api.lab import Lab
-from evod.api.locating import Location, find_url
-from evod.api.planning import Plan, default_name, plan_config
+from evod.api.plan import Plan, default_name, plan_config
+from evod.core.errors import EvodError, InputError
+from evod.core.trial import derive_seed
 from evod.daemon.outage import Outage
 from evod.daemon.pool import Pool
 from evod.daemon.service import pool_for, serve
+from evod.problems.tables.frames import as_columns, declared_categories
 from evod.store import experiments, lock
 from evod.store.database import Database, Unavailable
-from evod.store.intake import take_in
-from evod.values.errors import EvodError, InputError
-from evod.values.trial import derive_seed
+from evod.store.submissions import take_in
 
 log = logging.getLogger(__name__)
 

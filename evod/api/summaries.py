@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from statistics import fmean, stdev
 from typing import TypedDict
 
-from evod.values.trial import Individual
+from evod.core.trial import Individual
 
 
 class Measure(TypedDict):

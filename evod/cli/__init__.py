@@ -5,8 +5,8 @@ from typing import Any
 import click
 
 import evod
-from evod.cli import reading, running, steering, taking
-from evod.values.errors import EvodError, without_passwords
+from evod.cli import export, inspect, manage, predict, report, run
+from evod.core.errors import EvodError, without_passwords
 
 
 class Commands(click.Group):
@@ -40,7 +40,7 @@ def main() -> None:
     """
 
 
-for _module in running, reading, taking, steering:
+for _module in run, inspect, predict, export, report, manage:
     for _command in vars(_module).values():
         if isinstance(_command, click.Command):
             main.add_command(_command)

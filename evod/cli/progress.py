@@ -8,9 +8,9 @@ from contextlib import ExitStack, contextmanager, suppress
 
 from evod.api.lab import Lab
 from evod.api.running import Watch
-from evod.cli.overview import screenful, status_lines
 from evod.cli.printing import tame
-from evod.values.errors import EvodError
+from evod.cli.status_text import screenful, status_lines
+from evod.core.errors import EvodError
 
 log = logging.getLogger(__name__)
 

@@ -20,8 +20,8 @@ from distributed import Client
 from distributed.client import ClosedClientError
 
 import evod
+from evod.core.errors import InputError
 from evod.daemon.pool import Batch, Job, Pool, Trainer
-from evod.values.errors import InputError
 
 log = logging.getLogger(__name__)
 

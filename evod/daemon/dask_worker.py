@@ -3,7 +3,7 @@
 import pickle
 
 from evod.daemon.work import Work
-from evod.training import warm_up
+from evod.problems.training import warm_up
 
 __all__ = ["answer", "learn", "warm_up"]
 

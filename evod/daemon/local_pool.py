@@ -17,9 +17,9 @@ from collections import Counter
 from functools import cache
 from typing import cast
 
+from evod.core.errors import EvodError
 from evod.daemon.pool import Answer, Batch, Job, Pool, Trainer
 from evod.daemon.wire import ALIVE, HEADER, READY, frame
-from evod.values.errors import EvodError
 
 log = logging.getLogger(__name__)
 

@@ -6,9 +6,9 @@ from abc import ABC, abstractmethod
 from collections import deque
 from typing import NamedTuple
 
-from evod.values.settings import Settings
-from evod.values.task import Task
-from evod.values.trial import Result, Trial
+from evod.core.trial import Result, Trial
+from evod.networks.settings import Settings
+from evod.networks.task import Task
 
 
 class Job(NamedTuple):

@@ -9,16 +9,16 @@ from itertools import count
 
 from sqlalchemy import Connection
 
+from evod.core.trial import Place, Result, Trial, derive_seed
 from evod.daemon.pool import Answer, Job
 from evod.encodings import encoding_for
+from evod.networks.settings import Settings
+from evod.networks.task import Task
+from evod.problems.patterns.papers import paper_task
 from evod.search import search_for
 from evod.store import datasets
 from evod.store.experiments import Record
-from evod.store.ledger import Ledger
-from evod.tasks.papers import paper_task
-from evod.values.settings import Settings
-from evod.values.task import Task
-from evod.values.trial import Place, Result, Trial, derive_seed
+from evod.store.run_state import RunState
 
 STRIKES = 3
 """A trial that kills this many trainers fails its experiment."""
@@ -27,7 +27,7 @@ _keys = count()
 
 
 class Run:
-    def __init__(self, record: Record, settings: Settings, task: Task, ledger: Ledger) -> None:
+    def __init__(self, record: Record, settings: Settings, task: Task, ledger: RunState) -> None:
         self.name, self.budget, self.ledger = record.name, record.budget, ledger
         self.job = Job(next(_keys), settings, task)
         self.search = search_for(encoding_for(settings, task), ledger.state)
@@ -50,7 +50,7 @@ class Run:
     def load(cls, connection: Connection, record: Record) -> "Run":
         settings = Settings.model_validate_json(record.settings)
         task = paper_task(settings.task) if settings.task else datasets.task(connection, record.id)
-        return cls(record, settings, task, Ledger(connection, record))
+        return cls(record, settings, task, RunState(connection, record))
 
     @property
     def window(self) -> int:
@@ -140,7 +140,7 @@ class Run:
         self._ready.clear()
         self.ledger.status, self.ledger.reason = "failed", reason
 
-    def balanced_ledger(self) -> Ledger:
+    def balanced_ledger(self) -> RunState:
         """The ledger, with what is worked out only for a commit."""
         ledger = self.ledger
         if ledger.changes and (leader := self.search.leader()):

@@ -13,14 +13,14 @@ from threading import Thread
 
 from sqlalchemy import URL
 
+from evod.core.errors import InputError
+from evod.core.settings import TrainerSettings
 from evod.daemon.local_pool import LocalPool
 from evod.daemon.outage import Outage
 from evod.daemon.pool import Pool
-from evod.daemon.shift import Shift
+from evod.daemon.scheduler import Scheduler
 from evod.store import lock
 from evod.store.database import Database, Unavailable
-from evod.values.errors import InputError
-from evod.values.settings import TrainerSettings
 
 log = logging.getLogger(__name__)
 
@@ -82,7 +82,7 @@ async def _live(
                 if not has_started:
                     on_start(database)
                     has_started = True
-                await (shift := Shift(database, pool, until, taken_up, outage)).serve()
+                await (shift := Scheduler(database, pool, until, taken_up, outage)).serve()
                 return shift.was_stopped
             except (Unavailable, lock.Taken) as error:
                 # A service stands by: the holder may be a run, or its own last connection.

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from evod.daemon.pool import Answer, Batch, Job, Pool, Trainer
 from evod.daemon.work import Work
-from evod.training import warm_up
+from evod.problems.training import warm_up
 
 
 class ThreadTrainer(Trainer):

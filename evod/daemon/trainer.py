@@ -37,7 +37,7 @@ def serve(line: socket.socket) -> None:
     # These take a while to load, so the pulse comes first.
     from evod.daemon.pool import Job
     from evod.daemon.work import Work
-    from evod.training import warm_up
+    from evod.problems.training import warm_up
 
     warm_up(say=send)
     gc.enable()

@@ -4,10 +4,10 @@ import time
 from collections.abc import Sequence
 from functools import cached_property
 
+from evod.core.trial import Trial
 from evod.daemon.pool import Answer, Job
 from evod.encodings import encoding_for
-from evod.training import Training, training_for
-from evod.values.trial import Trial
+from evod.problems.training import Training, training_for
 
 
 class Work:

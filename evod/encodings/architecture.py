@@ -4,11 +4,11 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from evod.core.errors import InputError
 from evod.encodings.base import Genetic
-from evod.values.errors import InputError
-from evod.values.network import BIAS, Network, Unit
-from evod.values.settings import Settings
-from evod.values.task import Task
+from evod.networks.network import BIAS, Network, Unit
+from evod.networks.settings import Settings
+from evod.networks.task import Task
 
 MOST_UNITS = 256
 """In one module, however it got them."""

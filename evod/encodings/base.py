@@ -7,17 +7,17 @@ from functools import lru_cache
 from random import Random
 from typing import NamedTuple
 
-from evod.values.network import Network
-from evod.values.settings import Settings
-from evod.values.task import Task
-from evod.values.trial import Individual, Weights
+from evod.core.trial import Individual, State
+from evod.networks.network import Network
+from evod.networks.settings import Settings
+from evod.networks.task import Task
 
 
 class Child(NamedTuple):
     genotype: str
     operator: str
     parents: tuple[int, ...] = ()
-    weights: Weights | None = None
+    weights: State | None = None
 
 
 class Encoding(ABC):
@@ -38,7 +38,7 @@ class Encoding(ABC):
         """
 
     @abstractmethod
-    def found(self, rng: Random, number: int) -> str:
+    def random_genotype(self, rng: Random, number: int) -> str:
         """A random genotype, for an island's trial of that `number`."""
 
     @abstractmethod

@@ -14,8 +14,8 @@ Inner and unmatched brackets mean nothing, so any string is a network.
 import re
 from random import Random
 
+from evod.core.errors import InputError
 from evod.encodings.architecture import HIDDEN, INPUT, OUTPUT, Architectural, Architecture, Block
-from evod.values.errors import InputError
 
 LETTERS = "ABCD"
 LONGEST_WORD = 12
@@ -94,7 +94,7 @@ class LSystem(Architectural):
         links |= {(group, block) for group in bare.blocks(INPUT) for block in unfed}
         return bare._replace(links=frozenset(links))
 
-    def found(self, rng: Random, number: int) -> str:
+    def random_genotype(self, rng: Random, number: int) -> str:
         lengths = [rng.randint(1, 5) for _ in range(1 + len(LETTERS))]
         return _write(["".join(rng.choices(_SYMBOLS, k=length)) for length in lengths])
 

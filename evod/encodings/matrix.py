@@ -12,11 +12,11 @@ from collections.abc import Sequence
 from functools import lru_cache
 from random import Random
 
+from evod.core.errors import InputError
 from evod.encodings.base import Genetic
-from evod.values.errors import InputError
-from evod.values.network import BIAS, Bounds, Network, Unit
-from evod.values.settings import Settings
-from evod.values.task import Task
+from evod.networks.network import BIAS, Bounds, Network, Unit
+from evod.networks.settings import Settings
+from evod.networks.task import Task
 
 _SYMBOLS = {"absent": "0", "learnable": "1", "positive": "+", "negative": "-"}
 _BOUNDS = {"1": (-math.inf, math.inf), "+": (0.0, math.inf), "-": (-math.inf, 0.0)}
@@ -44,7 +44,7 @@ class Matrix(Genetic):
         ]
         self._unit = lru_cache(maxsize=4096)(self._read_row)
 
-    def found(self, rng: Random, number: int) -> str:
+    def random_genotype(self, rng: Random, number: int) -> str:
         return "".join(rng.choices(self._alleles, k=self._rows * self._columns))
 
     def mutate(self, genotype: str, rng: Random) -> str:

@@ -8,6 +8,7 @@ import re
 from collections.abc import Sequence
 from random import Random
 
+from evod.core.errors import InputError
 from evod.encodings.architecture import (
     HIDDEN,
     INPUT,
@@ -17,9 +18,8 @@ from evod.encodings.architecture import (
     Architecture,
     Block,
 )
-from evod.values.errors import InputError
-from evod.values.settings import Settings
-from evod.values.task import Task
+from evod.networks.settings import Settings
+from evod.networks.task import Task
 
 _NUMBER = r"[1-9]\d{0,2}"
 _SOURCE = rf"[ih]{_NUMBER}"
@@ -75,7 +75,7 @@ class Modular(Architectural):
         """The genotype of what `genotype` grew into."""
         return _write(self.architecture(genotype).resized(module_sizes))
 
-    def found(self, rng: Random, number: int) -> str:
+    def random_genotype(self, rng: Random, number: int) -> str:
         sizes = [rng.randint(0, self.settings.network.module_size) for _ in self._modules]
         links = frozenset(link for link in self._links if rng.random() < 0.5)
         return _write(Architecture(self.groups, links).resized(sizes))

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import numpy as np
 
+from evod.core.errors import InputError
+from evod.core.saving import save
 from evod.export import c_format, json_format
-from evod.values.errors import InputError
-from evod.values.model import Model
-from evod.values.saving import save
+from evod.networks.model import Model
 
 
 def export(model: Model, path: str | Path) -> None:

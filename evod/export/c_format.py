@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from evod.values.model import Model
-from evod.values.names import distinct
-from evod.values.network import BIAS
-from evod.values.preprocessing import CLIP, Feature
+from evod.core.names import distinct
+from evod.networks.model import Model
+from evod.networks.network import BIAS
+from evod.networks.preprocessing import CLIP, Feature
 
 _ORDER = {"number": 0, "date": 0, "missing": 1, "category": 2}
 

@@ -8,10 +8,10 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from evod.values.errors import InputError
-from evod.values.model import Model
-from evod.values.network import BIAS, Activation, Network, Unit
-from evod.values.preprocessing import Feature, Preprocessing, Target
+from evod.core.errors import InputError
+from evod.networks.model import Model
+from evod.networks.network import BIAS, Activation, Network, Unit
+from evod.networks.preprocessing import Feature, Preprocessing, Target
 
 FORMAT = "evod-model"
 VERSION = 1

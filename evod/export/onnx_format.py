@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from onnx import NodeProto, TensorProto, ValueInfoProto, helper, numpy_helper
 
-from evod.values.arrays import Array
-from evod.values.model import Model
-from evod.values.names import distinct
-from evod.values.network import BIAS
-from evod.values.preprocessing import CLIP, Feature, Target
+from evod.core.arrays import Array
+from evod.core.names import distinct
+from evod.networks.model import Model
+from evod.networks.network import BIAS
+from evod.networks.preprocessing import CLIP, Feature, Target
 
 # The first with RegexFullMatch, and the format that goes with it, so that old runtimes load it.
 OPSET, IR_VERSION = 20, 9
@@ -113,7 +113,7 @@ def _pattern(level: str) -> str:
 
 
 def _network(graph: _Graph, model: Model, values: str) -> str:
-    """The outputs, `[row, output]`, from `values`: the bias and the inputs, `[unit, row]`."""
+    """The outputs, `[row, output]`, from `core`: the bias and the inputs, `[unit, row]`."""
     network = model.network
     places = {unit: place for place, unit in enumerate(range(BIAS, network.inputs))}
 

@@ -8,9 +8,9 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Circle, PathPatch, Rectangle
 from matplotlib.path import Path
 
+from evod.core.wording import figure
 from evod.report.pictures import Sheet, text_width
 from evod.report.style import FAINT, INK, MUTED, colour, plain, signed
-from evod.report.wording import figure
 
 MOST_ROWS = 60
 MARGIN, ROW, LANE, GUTTER, FONT = 12, 17, 10, 16, 8.5

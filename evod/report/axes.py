@@ -9,10 +9,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FixedLocator, LogLocator, MaxNLocator, NullLocator
 from numpy.typing import ArrayLike
 
+from evod.core.arrays import Doubles
+from evod.core.wording import figure
 from evod.report.history import LONG
 from evod.report.style import INK, MUTED
-from evod.report.wording import figure
-from evod.values.arrays import Doubles
 
 WIDTH, FONT = 8.0, 8.5
 """In inches, and in points."""

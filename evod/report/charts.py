@@ -11,6 +11,8 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
+from evod.core.arrays import Doubles
+from evod.core.wording import score_text
 from evod.report.axes import (
     FONT,
     fitness_axis,
@@ -22,9 +24,7 @@ from evod.report.axes import (
 )
 from evod.report.history import Link, Populations
 from evod.report.style import FAINT, INK, MUTED, NEGATIVE, POSITIVE, plain
-from evod.report.wording import score_text
 from evod.store.trends import Birth
-from evod.values.arrays import Doubles
 
 DOT = "#b8c1cb"
 PALETTE = POSITIVE, NEGATIVE, "#009e73", "#cc79a7", "#e69f00", "#56b4e9", INK

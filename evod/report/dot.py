@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from evod.core.arrays import Floats
+from evod.core.wording import figure
+from evod.networks.network import BIAS, Network
 from evod.report.style import FAINT, FEW, INK, MUTED, colour, plain, signed, strengths
-from evod.report.wording import figure
-from evod.values.arrays import Floats
-from evod.values.network import BIAS, Network
 
 
 def network_dot(

@@ -10,11 +10,11 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Circle
 from matplotlib.path import Path
 
+from evod.core.arrays import Array, Floats
+from evod.networks.network import BIAS, Network
 from evod.report.layout import Point, lay_out
 from evod.report.pictures import Sheet, text_width
 from evod.report.style import FEW, INK, MUTED, colour, plain, signed, strengths
-from evod.values.arrays import Array, Floats
-from evod.values.network import BIAS, Network
 
 MARGIN, KEY_HEIGHT, SMALL = 12, 26, 7.5
 """In points, like every length here."""

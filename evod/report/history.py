@@ -11,12 +11,12 @@ from typing import NamedTuple
 import numpy as np
 from sqlalchemy import Connection
 
+from evod.core.arrays import Doubles
+from evod.core.trial import Individual, derive_seed
 from evod.encodings import Encoding
+from evod.networks.network import Network
 from evod.store import individuals, trends
 from evod.store.trends import Birth
-from evod.values.arrays import Doubles
-from evod.values.network import Network
-from evod.values.trial import Individual, derive_seed
 
 LONG = 5_000
 """Most of a longer run's progress comes early, so it is sampled and drawn on a log scale."""

@@ -9,8 +9,8 @@ from itertools import pairwise
 from statistics import fmean
 from typing import NamedTuple
 
-from evod.values.model import depths
-from evod.values.network import BIAS, Network
+from evod.networks.model import depths
+from evod.networks.network import BIAS, Network
 
 SWEEPS = 12
 

@@ -9,17 +9,18 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 from matplotlib.figure import Figure
 
-from evod.report import charts, wording
+from evod.core import wording
+from evod.core.arrays import Doubles, Floats
+from evod.core.defaults import flatten
+from evod.networks.network import Network
+from evod.problems.tables.settings import TableSettings
+from evod.problems.tables.table import Summary
+from evod.report import charts
 from evod.report.ancestry import draw_lineage
 from evod.report.drawing import draw_network
 from evod.report.history import BIRTHS, Payoff, Populations
 from evod.report.pictures import svg
 from evod.store.trends import Birth
-from evod.tasks.tables.table import Summary
-from evod.values.arrays import Doubles, Floats
-from evod.values.defaults import flatten
-from evod.values.network import Network
-from evod.values.settings import TableSettings
 
 Row = Mapping[str, Any]
 

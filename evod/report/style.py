@@ -4,8 +4,8 @@ import unicodedata
 
 import numpy as np
 
-from evod.values.arrays import Floats
-from evod.values.network import Network
+from evod.core.arrays import Floats
+from evod.networks.network import Network
 
 FEW = 30
 """Up to this many connections, each weight is written out."""

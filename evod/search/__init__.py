@@ -1,11 +1,11 @@
 """Search as ask and tell, with no clock, database, process or global random state."""
 
+from evod.core.trial import SearchState
 from evod.encodings import Encoding
 from evod.search.base import Search
 from evod.search.generational import Generational
 from evod.search.genitor import Genitor
 from evod.search.random_search import RandomSearch
-from evod.values.trial import SearchState
 
 __all__ = ["ALGORITHMS", "Search", "search_for"]
 

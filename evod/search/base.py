@@ -3,11 +3,7 @@
 from abc import ABC, abstractmethod
 from random import Random
 
-from evod.encodings import Encoding
-from evod.encodings.base import Child
-from evod.encodings.modular import Modular
-from evod.search.island import Island
-from evod.values.trial import (
+from evod.core.trial import (
     Change,
     Individual,
     Move,
@@ -17,6 +13,10 @@ from evod.values.trial import (
     Trial,
     derive_seed,
 )
+from evod.encodings import Encoding
+from evod.encodings.base import Child
+from evod.encodings.modular import Modular
+from evod.search.island import Island
 
 
 class Search(ABC):
@@ -122,7 +122,7 @@ class Search(ABC):
         return Random(derive_seed(self.encoding.settings.seed, "plan", self._next_trial))
 
     def _founder(self, rng: Random, number: int) -> Child:
-        return Child(self.encoding.found(rng, number), "founder")
+        return Child(self.encoding.random_genotype(rng, number), "founder")
 
     def _bear(self, child: Child, trial: int) -> Individual:
         self.state.births += 1

@@ -9,11 +9,11 @@ from collections.abc import Sequence
 from itertools import accumulate
 from random import Random
 
+from evod.core.trial import Change, Individual, SearchState, Trial
 from evod.encodings import Encoding
 from evod.encodings.base import Child, Genetic, offspring
 from evod.search.base import Search
 from evod.search.island import Island
-from evod.values.trial import Change, Individual, SearchState, Trial
 
 SCALING_WINDOW = 5
 """Fitness is measured from the worst loss of this many generations."""

@@ -8,9 +8,9 @@ import math
 from collections.abc import Callable
 from random import Random
 
+from evod.core.trial import Change, Individual, Migration, Result, Trial
 from evod.encodings.base import Child
 from evod.search.base import Search
-from evod.values.trial import Change, Individual, Migration, Result, Trial
 
 
 def biased_rank(size: int, bias: float, rng: Random) -> int:

@@ -2,11 +2,11 @@
 
 from collections import Counter
 
+from evod.core.ranking import Ranking
+from evod.core.trial import Individual
 from evod.encodings import Encoding
-from evod.search.front import FrontRanking
-from evod.search.ranking import Ranking
-from evod.values.network import Network
-from evod.values.trial import Individual
+from evod.networks.network import Network
+from evod.problems.tables.search.ranking import FrontRanking
 
 
 class Island:

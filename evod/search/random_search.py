@@ -1,7 +1,7 @@
 """The baseline that any search must beat: founders only, of which the best are kept."""
 
+from evod.core.trial import Trial
 from evod.search.base import Search
-from evod.values.trial import Trial
 
 
 class RandomSearch(Search):

@@ -11,10 +11,10 @@ from threading import Event
 from sqlalchemy import URL, Connection
 from sqlalchemy.exc import DBAPIError
 
-from evod.store import migrating
+from evod.core.errors import EvodError, InputError
+from evod.store import upgrade
 from evod.store.schema import REVISION
 from evod.store.urls import describe, engine_for
-from evod.values.errors import EvodError, InputError
 
 log = logging.getLogger(__name__)
 
@@ -56,7 +56,7 @@ class Database:
             raise missing
         try:
             with database.reading() as connection:
-                revision = migrating.revision(connection, database.name)
+                revision = upgrade.revision(connection, database.name)
         except InputError:
             raise
         except EvodError as error:
@@ -68,7 +68,7 @@ class Database:
                 database._patiently(connection, "PRAGMA journal_mode = WAL")
         if revision != REVISION:
             with database.writing() as connection:
-                migrating.upgrade(connection, database.name)
+                upgrade.upgrade(connection, database.name)
         return database
 
     @contextmanager

@@ -10,9 +10,9 @@ from typing import Any, Literal
 
 from sqlalchemy import Connection, Row, and_, delete, or_, select, update
 
+from evod.core.budget import Budget, Progress
+from evod.core.errors import InputError, suggest
 from evod.store.schema import experiments, individuals, metadata
-from evod.values.budget import Budget, Progress
-from evod.values.errors import InputError, suggest
 
 Status = Literal["queued", "running", "paused", "done", "failed"]
 

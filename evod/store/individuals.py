@@ -5,9 +5,9 @@ from typing import Any
 
 from sqlalchemy import Connection, select
 
+from evod.core.blobs import unpack
+from evod.core.trial import Individual, Place, State
 from evod.store import schema
-from evod.store.packing import unpack
-from evod.values.trial import Individual, Place, Weights
 
 _IDS_PER_QUERY = 10_000
 
@@ -39,7 +39,7 @@ def living(connection: Connection, experiment: int) -> list[Individual]:
     return list(by_id(connection, experiment, ids).values())
 
 
-def weights(connection: Connection, experiment: int, only: int | None = None) -> dict[int, Weights]:
+def weights(connection: Connection, experiment: int, only: int | None = None) -> dict[int, State]:
     """By id, those of all the living that have any, or of just one."""
     c = schema.weights.c
     query = select(c.individual, c.content).where(c.experiment_id == experiment)

@@ -11,9 +11,9 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, delete, insert, select, update
 
+from evod.core.errors import InputError
 from evod.store.database import Database, Unavailable
 from evod.store.schema import daemon, experiments
-from evod.values.errors import InputError
 
 GRACE = 0.5
 """Seconds to wait for a holder that is dying, or only looking."""

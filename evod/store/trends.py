@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, case, exists, func, literal, or_, select
 
+from evod.core.trial import Place
 from evod.store import schema
-from evod.values.trial import Place
 
 
 class Birth(NamedTuple):

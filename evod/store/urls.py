@@ -6,7 +6,7 @@ from pathlib import Path
 from sqlalchemy import URL, Engine, NullPool, create_engine, make_url
 from sqlalchemy.exc import ArgumentError
 
-from evod.values.errors import InputError
+from evod.core.errors import InputError
 
 _FORMS = "Write sqlite:///FILE or postgresql://USER:PASSWORD@HOST/NAME, with any @ in them as %40."
 

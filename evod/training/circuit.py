@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from evod.core.arrays import Doubles, Floats, Integers
+from evod.networks.network import Network
 from evod.training import lanes
 from evod.training.compiling import compiled
 from evod.training.kernel import ACTIVATIONS, UNIT, Circuit
-from evod.values.arrays import Doubles, Floats, Integers
-from evod.values.network import Network
 
 _FREE = (-math.inf, math.inf)
 NO_BOUNDS = np.empty((0, 2), np.float32)

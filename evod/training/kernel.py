@@ -4,6 +4,8 @@ from typing import NamedTuple, get_args
 
 import numpy as np
 
+from evod.core.arrays import Array, Floats, Integers
+from evod.networks.network import Activation
 from evod.training.compiling import compiled, inlined
 from evod.training.lanes import (
     Lanes,
@@ -16,8 +18,6 @@ from evod.training.lanes import (
     splat,
     vectors,
 )
-from evod.values.arrays import Array, Floats, Integers
-from evod.values.network import Activation
 
 ACTIVATIONS: tuple[Activation, ...] = get_args(Activation)
 LOGISTIC, TANH, RELU, ELU, LINEAR, SOFTMAX = range(len(ACTIVATIONS))

@@ -14,8 +14,8 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
+from evod.core.arrays import Floats
 from evod.training.compiling import inlined
-from evod.values.arrays import Floats
 
 WIDTH = 16
 EVERY_LANE = 2**WIDTH - 1

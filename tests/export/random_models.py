@@ -3,8 +3,8 @@
 import numpy as np
 from support.networks import random_network
 
-from evod.values.model import Model
-from evod.values.preprocessing import Feature, Preprocessing, Target
+from evod.networks.model import Model
+from evod.networks.preprocessing import Feature, Preprocessing, Target
 
 KINDS = ("binary", "multiclass", "regression", "patterns")
 HOSTILE = (

@@ -10,13 +10,13 @@ from matplotlib.figure import Figure
 from random_models import HOSTILE, random_weights
 from support.networks import random_network
 
+from evod.networks.network import BIAS, Network, Unit
 from evod.report.ancestry import MOST_ROWS, draw_lineage
 from evod.report.dot import lineage_dot, network_dot
 from evod.report.drawing import draw_network
 from evod.report.layout import lay_out
 from evod.report.pictures import render, svg
 from evod.report.style import NEGATIVE, POSITIVE, plain
-from evod.values.network import BIAS, Network, Unit
 
 SMALL = (
     Network(3, 1, (Unit((BIAS, 0, 2)), Unit((0, 3)))),

@@ -10,10 +10,10 @@ import numpy as np
 import pytest
 from random_models import random_model, random_rows
 
+from evod.core.errors import InputError
 from evod.export import export
 from evod.export.json_format import load
-from evod.tasks.tables.predict import predict
-from evod.values.errors import InputError
+from evod.problems.tables.predict import predict
 
 
 @pytest.fixture
@@ -124,7 +124,7 @@ def test_a_failed_write_or_a_missing_extra_leaves_the_old_file(path):
     script = """
 import resource, sys
 from evod.export import export, json_format
-from evod.values.errors import InputError
+from evod.core.errors import InputError
 assert not {"onnx", "matplotlib"} & set(sys.modules)
 sys.modules["onnx"] = None
 resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))

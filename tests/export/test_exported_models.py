@@ -13,10 +13,10 @@ from random_models import random_model, random_rows, random_weights
 from support.networks import random_network
 
 from evod.export import export
-from evod.tasks.tables.predict import predict
-from evod.values.model import Model
-from evod.values.network import BIAS, Network, Unit
-from evod.values.preprocessing import Feature, Preprocessing, Target
+from evod.networks.model import Model
+from evod.networks.network import BIAS, Network, Unit
+from evod.networks.preprocessing import Feature, Preprocessing, Target
+from evod.problems.tables.predict import predict
 
 STRICT = ["-Wall", "-Wextra", "-Werror", "-pedantic", "-Wconversion", "-Wshadow"]
 C99, CPP = ["gcc", "-std=c99", *STRICT], ["g++", "-std=c++11", "-x", "c++", *STRICT]

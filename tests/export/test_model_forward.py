@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from random_models import random_model
 
-from evod.values.model import CHUNK, Model
-from evod.values.network import BIAS, Network, Unit
+from evod.networks.model import CHUNK, Model
+from evod.networks.network import BIAS, Network, Unit
 
 FUNCTIONS = {
     "logistic": lambda net: 1 / (1 + math.exp(-net)),

@@ -7,7 +7,7 @@ import pytest
 from support import cli
 
 import evod
-from evod.report.wording import figure
+from evod.core.wording import figure
 
 QUICK = {"workers": 0, "training": {"epochs": 100}}
 HEADINGS = ["Its ancestry", "Which operators paid", "Connections in the population"]

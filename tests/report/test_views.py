@@ -11,10 +11,10 @@ from rich.cells import cell_len
 from support import output, wait_for
 
 import evod
-from evod.api.planning import plan_config
+from evod.api.plan import plan_config
 from evod.api.running import submit
-from evod.cli.watching import View
-from evod.report.wording import figure
+from evod.cli.status_watch import View
+from evod.core.wording import figure
 
 
 def run(name="xor", trials=80, **options):

@@ -10,11 +10,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.networks import encoding
 
+from evod.core.trial import GrowthStep, Individual, Result, SearchState
+from evod.problems.training import course_for
 from evod.search import ALGORITHMS, search_for
 from evod.search.generational import universal_sample
 from evod.search.genitor import biased_rank
-from evod.training import course_for
-from evod.values.trial import GrowthStep, Individual, Result, SearchState
 
 
 def noisy(trial):

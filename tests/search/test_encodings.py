@@ -10,7 +10,7 @@ from support.networks import encoding
 
 from evod import InputError
 from evod.encodings.lsystem import LARGEST_MODULE, LONGEST_STRING
-from evod.values.network import BIAS, Network, Unit
+from evod.networks.network import BIAS, Network, Unit
 
 EVERY_CONSTRAINT = ["absent", "learnable", "positive", "negative", 0.5, -1e-7]
 NETWORKS = [
@@ -35,7 +35,7 @@ def assert_sound(network, task):
 @given(seeds, st.sampled_from(["xor", "copy", "what-where"]))
 def test_whatever_is_bred_develops(network, seed, task):
     rng, coding = Random(seed), encoding(task, network=network, search={"mutation": 0.3})
-    a, b = coding.found(rng, 0), coding.found(rng, 1)
+    a, b = coding.random_genotype(rng, 0), coding.random_genotype(rng, 1)
     for _ in range(4):
         a, b = (coding.mutate(child, rng) for child in coding.cross(a, b, rng))
         assert_sound(coding.develop(a), coding.task)
@@ -45,7 +45,7 @@ def test_whatever_is_bred_develops(network, seed, task):
 @given(seeds)
 def test_like_parents_breed_true(network, seed):
     rng, coding = Random(seed), encoding(network=network, search={"mutation": 0.0})
-    genotype = coding.found(rng, 0)
+    genotype = coding.random_genotype(rng, 0)
     assert coding.cross(genotype, genotype, rng) == (genotype, genotype)
     assert coding.mutate(genotype, rng) == genotype
 

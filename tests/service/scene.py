@@ -10,8 +10,8 @@ from support.postgres import PASSWORD
 
 import evod
 from evod.api import running
-from evod.api.locating import find_url
-from evod.api.planning import Plan
+from evod.api.config import find_url
+from evod.api.plan import Plan
 
 ENDLESS = 10**9
 

@@ -21,7 +21,7 @@ from service.scene import (
 from support import cli, wait_for
 
 import evod
-from evod.daemon.jobs import Jobs
+from evod.daemon.timers import Timers
 from evod.store import lock
 
 KILLED_IN_A_MIGRATION = """
@@ -158,7 +158,7 @@ def test_jobs_go_on_when_the_clock_is_set(monkeypatch, days):
         def now(cls, zone):
             return datetime.now(zone) + timedelta(days if len(ticks) >= 2 else 0)
 
-    for module in "apscheduler.schedulers.base", "evod.daemon.jobs":
+    for module in "apscheduler.schedulers.base", "evod.daemon.timers":
         monkeypatch.setattr(f"{module}.datetime", Clock)
 
     async def tick_five_times():
@@ -167,7 +167,7 @@ def test_jobs_go_on_when_the_clock_is_set(monkeypatch, days):
             if len(ticks) == 5:
                 jobs.finish()
 
-        jobs = Jobs()
+        jobs = Timers()
         jobs.every(0.05, tick)
         await asyncio.wait_for(jobs.run(), 30)
 

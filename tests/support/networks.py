@@ -1,9 +1,9 @@
 """Random networks, and the settings and encodings of the papers' tasks."""
 
+from evod.core.defaults import resolve
 from evod.encodings import encoding_for
-from evod.tasks.papers import paper_task
-from evod.values.defaults import resolve
-from evod.values.network import BIAS, Network, Unit
+from evod.networks.network import BIAS, Network, Unit
+from evod.problems.patterns.papers import paper_task
 
 ACTIVATIONS = "logistic", "tanh", "relu", "elu", "linear"
 

@@ -7,8 +7,9 @@ from typing import Literal, get_args, get_origin
 import click
 
 from evod.cli import main
-from evod.values.defaults import TASK_DEFAULTS, flatten, resolve
-from evod.values.settings import Entry, StoreSettings, TrainerSettings
+from evod.core.defaults import TASK_DEFAULTS, flatten, resolve
+from evod.core.settings import StoreSettings, TrainerSettings
+from evod.networks.settings import Entry
 
 DOCS = Path(__file__).parents[2] / "docs"
 MADE = "This page is written by `scripts/reference`."

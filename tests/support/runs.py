@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from evod.api.locating import find_url
-from evod.api.planning import Plan
+from evod.api.config import find_url
+from evod.api.plan import Plan
 from evod.api.running import submit
 from evod.daemon.run import Run
 from evod.store import experiments
-from evod.store.committing import commit
+from evod.store.commit import commit
 
 
 def begin(url, name, written):

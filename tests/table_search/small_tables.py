@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from evod.core.defaults import resolve
+from evod.core.trial import Individual, SearchState, Trial
 from evod.encodings import encoding_for
+from evod.networks.model import Model
+from evod.networks.task import FOLDS, Task
+from evod.problems.training import training_for
 from evod.search import search_for
-from evod.training import training_for
-from evod.values.defaults import resolve
-from evod.values.model import Model
-from evod.values.task import FOLDS, Task
-from evod.values.trial import Individual, SearchState, Trial
 
 RULES = {
     "binary": lambda x: x[:, :1] * x[:, 1:2] > 0,

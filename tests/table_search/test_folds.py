@@ -5,15 +5,15 @@ import numpy as np
 import pytest
 from small_tables import RULES, answers, coding, evolve, table, train
 
-from evod.search.front import front, recommended
-from evod.tasks.tables.scores import metric, score
-from evod.training import training_for
-from evod.training.regimen import NOISES
-from evod.values.trial import Trial
+from evod.core.trial import Trial
+from evod.problems.tables.scores import metric, score
+from evod.problems.tables.search.ranking import front, recommended
+from evod.problems.tables.search.sgd import NOISES
+from evod.problems.training import training_for
 
 
 def founder(encoding, number=2):
-    return encoding.found(Random(1), number)
+    return encoding.random_genotype(Random(1), number)
 
 
 def scored(encoding, genotype, weights, task):

@@ -3,8 +3,8 @@ from itertools import pairwise
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evod.search.front import FrontRanking, front, recommended
-from evod.values.trial import Individual, Result
+from evod.core.trial import Individual, Result
+from evod.problems.tables.search.ranking import FrontRanking, front, recommended
 
 FIGURES = st.lists(st.tuples(st.integers(1, 60), st.none() | st.integers(0, 30)), min_size=1)
 

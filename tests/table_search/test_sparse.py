@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 from small_tables import answers, coding, parent, table
 from support.networks import random_network
 
-from evod.encodings.sparse import FOUNDERS
-from evod.encodings.surgery import Surgery
-from evod.values.errors import InputError
-from evod.values.network import BIAS, Network, Unit
+from evod.core.errors import InputError
+from evod.networks.network import BIAS, Network, Unit
+from evod.problems.tables.search.sparse import FOUNDERS
+from evod.problems.tables.search.surgery import Surgery
 
 TASK = table("multiclass", rows=64)
 SPARSE = coding(TASK, epochs=1)
@@ -64,14 +64,16 @@ def test_every_output_must_be_there():
 
 
 def test_random_architectures_come_in_all_sizes():
-    drawn = [SPARSE.found(Random(n), n) for n in range(len(FOUNDERS), 200)]
+    drawn = [SPARSE.random_genotype(Random(n), n) for n in range(len(FOUNDERS), 200)]
     sizes = sorted(SPARSE.develop(genotype).connections for genotype in drawn)
     assert sizes[10] < 12 < sizes[100] < 100 < sizes[-10]
 
 
 def test_the_founders_of_a_wide_table_stay_small_and_the_first_reads_it_all():
     wide = coding(table("binary", rows=16, columns=800))
-    sizes = [wide.develop(wide.found(Random(1), n)).connections for n in range(wide.founders)]
+    sizes = [
+        wide.develop(wide.random_genotype(Random(1), n)).connections for n in range(wide.founders)
+    ]
     assert sizes[0] == 801
     assert max(sizes) < 5000
 
@@ -102,7 +104,7 @@ def test_dropping_takes_every_link_of_the_weakest_input():
 @given(SEEDS)
 def test_a_child_inherits_a_weight_for_each_link_and_growth_changes_no_answer(seed):
     rng = Random(seed)
-    elder = parent(SPARSE, SPARSE.found(rng, 99))
+    elder = parent(SPARSE, SPARSE.random_genotype(rng, 99))
     child = SPARSE.breed(lambda: elder, rng)
     network = SPARSE.develop(child.genotype)
     assert child.parents == (elder.id,)

@@ -6,9 +6,9 @@ from support import ROOT
 from support.history import history
 
 import evod
-from evod.tasks.tables.prepare import prepare
-from evod.tasks.tables.scores import score
-from evod.values.settings import TableSettings
+from evod.problems.tables.prepare import prepare
+from evod.problems.tables.scores import score
+from evod.problems.tables.settings import TableSettings
 
 
 def columns(rows=600, seed=0):

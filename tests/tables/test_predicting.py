@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 import evod
-from evod.tasks.tables.predict import predict, write_csv
-from evod.values.model import Model
-from evod.values.network import BIAS, Network, Unit
-from evod.values.preprocessing import Feature, Preprocessing, Target
+from evod.networks.model import Model
+from evod.networks.network import BIAS, Network, Unit
+from evod.networks.preprocessing import Feature, Preprocessing, Target
+from evod.problems.tables.predict import predict, write_csv
 
 FEATURES = (
     Feature("size", "number", 10.0, 2.0),

@@ -15,10 +15,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from evod import InputError
-from evod.api.columns import as_columns
-from evod.tasks.tables import limits, spelling
-from evod.tasks.tables.prepare import prepare
-from evod.values.settings import TableSettings
+from evod.problems.tables import limits, spelling
+from evod.problems.tables.frames import as_columns
+from evod.problems.tables.prepare import prepare
+from evod.problems.tables.settings import TableSettings
 
 HEADER = ["Price (€)", "size", "town", "sold", "wet", "grade"]
 rng = Random(1)

@@ -3,9 +3,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evod.tasks.tables.prepare import prepare
-from evod.tasks.tables.tails import origin_and_knee, squashed
-from evod.values.settings import TableSettings
+from evod.problems.tables.prepare import prepare
+from evod.problems.tables.settings import TableSettings
+from evod.problems.tables.tails import origin_and_knee, squashed
 
 RNG = np.random.default_rng(0)
 SIZE = RNG.normal(size=1000)

@@ -12,10 +12,10 @@ from support import cli_json
 from support.networks import encoding
 
 import evod
-from evod.training import course_for
-from evod.training.cohorts import cohorts, start
+from evod.core.trial import Trial
+from evod.problems.training import course_for
 from evod.training.kernel import Rule
-from evod.values.trial import Trial
+from evod.training.lane_packing import cohorts, start
 
 STANDARD, FULL = "000000000000110001110001001101", "000000000000110001111001111101"
 SPLIT = "h1=1(i1) h2=1(i1) o1(h1) o2(h2)"
@@ -66,7 +66,9 @@ def test_batching_changes_no_bit(seed, training, constraints, task):
         task, training=training | {"epochs": epochs}, network={"constraints": constraints}
     )
     sizes = 1, 1, 2, 4, 7, 16, 16, 20
-    trials = [Trial(n, n, matrix.found(rng, n), seed + n, rng.choice(sizes)) for n in range(11)]
+    trials = [
+        Trial(n, n, matrix.random_genotype(rng, n), seed + n, rng.choice(sizes)) for n in range(11)
+    ]
     course = course_for(matrix)
     assert course.train(trials) == [course.train([trial])[0] for trial in trials]
 

@@ -11,10 +11,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.networks import random_network
 
+from evod.networks.network import BIAS, Network, Unit
 from evod.training.circuit import assemble, lane_tsse, randomise
 from evod.training.kernel import UPKEEP, Lesson, Probes, Rule, backpropagate
 from evod.training.lanes import EVERY_LANE, WIDTH
-from evod.values.network import BIAS, Network, Unit
 
 ROWS = 6
 # The outputs' activation, and whether cross-entropy is descended.

@@ -1,0 +1,145 @@
+"""Commands that look at what is stored."""
+
+from pathlib import Path
+
+import click
+
+import evod
+from evod.cli import options
+
+_which = options.group(
+    click.argument("name"),
+    click.argument("id_", metavar="[ID]", type=int, required=False),
+    options.individual,
+    click.option("--output", "-o", type=options.FILE, help="Draw it, as .png, .svg, .pdf or .dot."),
+)
+
+
+@click.command()
+@click.argument("name", required=False)
+@click.option("--watch", is_flag=True, help="Keep the view up to date, with the fronts.")
+@options.as_json
+@options.with_lab
+def status(lab: "evod.Lab", name: str | None, watch: bool, as_json: bool) -> None:
+    """Show the daemon, and how each experiment is getting on."""
+    from evod.cli.printing import print_json
+
+    if as_json:
+        print_json(lab.status(name))
+    elif watch:
+        from evod.cli.status_watch import watch_status
+
+        watch_status(lab, name)
+    else:
+        from evod.cli.status_text import print_status
+
+        print_status(lab, name)
+
+
+@click.command()
+@click.argument("name")
+@options.as_json
+@options.with_lab
+def best(lab: "evod.Lab", name: str, as_json: bool) -> None:
+    """Show the winner; for a table, the recommended network."""
+    from evod.cli.printing import print_json
+    from evod.cli.result_text import print_best
+
+    found = lab[name].best()
+    print_json(found) if as_json else print_best(name, found)
+
+
+@click.command()
+@click.argument("name")
+@options.as_json
+@options.with_lab
+def front(lab: "evod.Lab", name: str, as_json: bool) -> None:
+    """List the best networks of each size, from tiny to accurate."""
+    from evod.cli.printing import print_json
+    from evod.cli.result_text import print_front
+
+    print_json(lab[name].front()) if as_json else print_front(lab[name])
+
+
+@click.command()
+@_which
+@options.as_json
+@options.with_lab
+def show(
+    lab: "evod.Lab",
+    name: str,
+    id_: int | None,
+    individual: int | None,
+    output: Path | None,
+    as_json: bool,
+) -> None:
+    """Show one individual, by default the winner.
+
+    \b
+        evod show xor 17
+        evod show penguins -o network.svg
+    """
+    from evod.cli.printing import print_json
+    from evod.cli.result_text import print_individual
+
+    experiment, chosen = lab[name], individual if id_ is None else id_
+    if output:
+        from evod.api.pictures import save_network
+
+        save_network(experiment, chosen, output)
+    else:
+        (print_json if as_json else print_individual)(experiment.show(chosen))
+
+
+@click.command()
+@_which
+@click.option(
+    "--depth", type=click.IntRange(0), default=10, show_default=True, help="Generations to go back."
+)
+@options.as_json
+@options.with_lab
+def lineage(
+    lab: "evod.Lab",
+    name: str,
+    id_: int | None,
+    individual: int | None,
+    output: Path | None,
+    depth: int,
+    as_json: bool,
+) -> None:
+    """Show an individual's ancestors, and what each birth changed.
+
+    \b
+        evod lineage copy --depth 3
+        evod lineage copy -o family.dot
+    """
+    from evod.cli.printing import print_json
+    from evod.cli.result_text import print_lineage
+
+    rows = lab[name].lineage(individual if id_ is None else id_, depth)
+    if output:
+        from evod.api.pictures import save_lineage
+
+        save_lineage(rows, output)
+    else:
+        (print_json if as_json else print_lineage)(rows)
+
+
+@click.command()
+@click.argument("query")
+@options.as_json
+@click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
+@options.with_lab
+def sql(lab: "evod.Lab", query: str, as_json: bool, as_csv: bool) -> None:
+    """Ask the database anything, read-only.
+
+    \b
+        evod sql "SELECT operator, count(*), min(mean) FROM individuals GROUP BY 1"
+    """
+    from evod.cli import row_output
+    from evod.store.readonly_sql import ask
+
+    with ask(lab.database, query) as answer:
+        (row_output.as_json if as_json else row_output.as_csv if as_csv else row_output.as_table)(
+            answer
+        )

@@ -1,0 +1,170 @@
+"""Commands that start work."""
+
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import evod
+from evod.cli import options, table_options
+from evod.core.errors import EvodError, InputError
+
+if TYPE_CHECKING:
+    from evod.api.plan import Plan
+
+_source = click.argument("source", metavar="[CONFIG | DATA]", type=options.FILE, required=False)
+_experiment = options.group(
+    click.option("--task", metavar="NAME", help="A built-in task, instead of a file."),
+    click.option("--name", help="The experiment's name. Of a config file, the only one to take."),
+    options.budget,
+    click.option("--seed", type=int, help="The source of all randomness. Default: 1."),
+    click.option("--seeds", type=int, metavar="N", help="Make N repeats, NAME-1 to NAME-N."),
+    table_options.all_of_them,
+    options.settings,
+    options.url,
+)
+
+
+def _plan(
+    source: Path | None, name: str | None, url: str | None, settings: dict[str, Any], **keys: Any
+) -> "Plan":
+    from evod.api.config import find_url
+    from evod.api.plan import Plan, default_name, plan_config
+    from evod.cli.printing import note
+
+    written = settings | options.given(keys)
+    is_config = source.suffix.lower() == ".toml" if source else "task" not in written
+    if is_config:
+        plan = plan_config(source, url, name, written)
+    else:
+        written |= {"data": str(source)} if source else {}
+        plan = Plan(find_url(url))
+        plan.add(default_name(written) if name is None else name, written, Path())
+    tables = {s.series or s.name: s.table for s in reversed(plan.submissions) if s.table}
+    for title, table in reversed(tables.items()):
+        note(f"{title}: " + "\n  ".join(table.summary.lines()))
+    return plan
+
+
+@contextmanager
+def _until_signalled() -> Iterator[None]:
+    """SIGINT and SIGTERM both end the block, quietly. The daemon commits on the way out."""
+    for number in signal.SIGINT, signal.SIGTERM:
+        signal.signal(number, signal.default_int_handler)
+    with suppress(KeyboardInterrupt):
+        yield
+
+
+@click.command()
+@click.argument("config", type=options.FILE, default="evod.toml")
+def init(config: Path) -> None:
+    """Write a commented config file to start from."""
+    try:
+        with config.open("xb") as file:
+            file.write(Path(__file__).with_name("evod.toml").read_bytes())
+    except OSError as error:
+        raise InputError(f"Cannot write {config}: {error.strerror}.") from None
+    click.echo(f"Wrote {config}. Run its experiments with `evod run {config}`.", err=True)
+
+
+@click.command()
+@_source
+@_experiment
+@options.workers
+@options.as_json
+def run(workers: int | None, as_json: bool, **arguments: Any) -> None:
+    """Run experiments to their end, and print the winners.
+
+    Run again, it resumes; with a higher budget, it goes on. Beside a live daemon it submits the
+    experiments and follows them.
+
+    \b
+        evod run                                   the experiments of evod.toml
+        evod run wine.csv --target quality --time 30s
+        evod run --task copy --set search.algorithm=generational
+    """
+    plan = None
+    with _until_signalled():
+        from evod.api.lab import Lab
+        from evod.api.running import execute
+        from evod.cli.progress import progress_shown
+        from evod.cli.result_text import print_outcome
+
+        with progress_shown() as watcher:
+            plan = _plan(**arguments)
+            plan.use_workers(workers)
+            lab: Lab = execute(plan, watcher(plan.names))
+        if failed := print_outcome(lab, plan.names, as_json):
+            raise EvodError(" ".join(failed))
+        return
+    click.echo("Stopped. All that was committed is kept: run it again to go on.", err=True)
+
+
+@click.command()
+@click.argument("config", type=options.FILE, required=False)
+@options.url
+@options.workers
+def start(config: Path | None, url: str | None, workers: int | None) -> None:
+    """Run as a service, until stopped.
+
+    It takes in the config file's experiments, resumes the unfinished, and waits for more. If the
+    database is named by --url or EVOD_URL, no config file is needed.
+    """
+    with _until_signalled():
+        from evod.api import running
+        from evod.api.config import CONFIG, find_url, named_url
+        from evod.api.plan import Plan, plan_config
+        from evod.cli.progress import progress_shown
+
+        with progress_shown() as watcher:
+            needs_no_file = config is None and not CONFIG.exists() and named_url(url)
+            plan = Plan(find_url(url)) if needs_no_file else plan_config(config, url, serving=True)
+            plan.use_workers(workers)
+            running.start(plan, watcher(None))
+    click.echo("Stopped.", err=True)
+
+
+@click.command()
+@_source
+@_experiment
+def submit(**arguments: Any) -> None:
+    """Put experiments in the database for the daemon, and return at once.
+
+    \b
+        evod submit more.toml
+        evod submit sales.parquet --target churned --time 10m --seeds 5
+    """
+    from evod.api import running
+    from evod.cli.manage import report_status
+    from evod.cli.progress import progress_shown
+
+    with progress_shown():
+        plan = _plan(**arguments)
+        lab = running.submit(plan)
+    report_status(lab, plan.names)
+
+
+@click.command()
+@click.option("--task", required=True, help="xor, four-quadrant, copy or what-where.")
+@click.option("--genotype", required=True, help="A matrix, a modular blueprint or a recipe.")
+@click.option("--replicates", type=int, default=64, show_default=True, help="How many trainings.")
+@click.option("--seed", type=int, default=1, show_default=True, help="The source of the weights.")
+@click.option("--grow", is_flag=True, help="Let modules gain units during training.")
+@options.settings
+@options.as_json
+def evaluate(settings: dict[str, Any], as_json: bool, **arguments: Any) -> None:
+    """Train a network of your own design.
+
+    \b
+        evod evaluate --task xor --genotype 000000000000110001110001001101
+        evod evaluate --task what-where --genotype "h1=1(i1) h2=1(i1) o1(h1) o2(h2)" --grow
+    """
+    from evod.cli.printing import print_json
+    from evod.cli.result_text import print_evaluation
+
+    if doubled := settings.keys() & arguments.keys():
+        raise InputError(f"Give that with --{min(doubled)}, not with --set.")
+    (print_json if as_json else print_evaluation)(evod.evaluate(**arguments | settings))

@@ -1,0 +1,1 @@
+"""Learning a fixed set of patterns, as in the two papers."""

@@ -1,0 +1,144 @@
+"""Where the table lies in a text file: its separator, its header, and what comes above it."""
+
+import csv
+from collections import Counter
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from evod.problems.tables import spelling
+
+SEPARATORS = "\t;,| "
+"""Of two that fit equally, the earlier wins: commas beside semicolons are decimal marks."""
+
+TOP = 50
+"""The header is among this many first rows."""
+
+
+class Record(NamedTuple):
+    cells: list[str]
+    start: int
+    """The lines before it; `end` counts its own too."""
+    end: int
+
+
+class Layout(NamedTuple):
+    separator: str
+    header: list[str] | None
+    width: int
+    skipped: int
+    """The lines above the table: titles, notes and blank lines."""
+    data_start: int
+    sample: list[list[str]]
+
+
+def find_layout(lines: Sequence[str], known: Collection[str], headless: bool) -> Layout | None:
+    """From a file's first lines, and names that its header should hold. None if it is empty.
+
+    If `headless`, only those names make a header. A header can be shorter than the rows.
+    """
+    keys = {spelling.name_key(name) for name in known}
+    readings = {separator: _records(lines, separator) for separator in SEPARATORS}
+    separator = max(SEPARATORS, key=lambda s: _fit(readings[s], keys, is_space=s == " "))
+    records = readings[separator]
+    if not records:
+        return None
+    if len(records[0].cells) == 1 and _width(records) == 2 and _is_one_column(records):
+        separator, records = "\t", readings["\t"]
+
+    width = _width(records)
+    full = [n for n, r in enumerate(records[:TOP]) if _is_full(r, width)] or [0]
+    # A known name marks the header even among blank ones, unless it stands where a title would.
+    wide = [n for n, r in enumerate(records[:TOP]) if len(r.cells) == width and any(r.cells[1:])]
+    named = max([*full, *wide], key=lambda n: _matches(records[n], keys))
+    first = named if _matches(records[named], keys) else _first_row(records, full)
+    top, below = records[first], [record.cells for record in records[first + 1 :]]
+    if _matches(top, keys) or (not headless and _is_header(top.cells, below)):
+        width = max(width, len(_trimmed(top.cells)))
+        return Layout(separator, top.cells[:width], width, top.start, top.end, below)
+    # With no header, a sparse row of the table's width is data too.
+    top = next((r for r in records[:first] if _is_sparse_data(r, width)), top)
+    return Layout(separator, None, width, top.start, top.start, [top.cells, *below])
+
+
+def is_blank(cells: Sequence[str]) -> bool:
+    return not "".join(cells).strip()
+
+
+def _records(lines: Sequence[str], separator: str) -> list[Record]:
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=separator not in " \t")
+    records, start = [], 0
+    with suppress(csv.Error):  # A stray quote swallows the rest. Loading will say where.
+        for cells in reader:
+            if not is_blank(cells):
+                records.append(Record([cell.strip() for cell in cells], start, reader.line_num))
+            start = reader.line_num
+    return records
+
+
+def _width(records: Sequence[Record]) -> int:
+    """The commonest. Of two as common, the later rows', which are the data's."""
+    return Counter(len(record.cells) for record in reversed(records)).most_common(1)[0][0]
+
+
+def _fit(records: list[Record], keys: set[str], is_space: bool) -> tuple[float, float]:
+    """How well a separator does: by the names that it finds, then by how even its rows are."""
+    if not records:
+        return -1, 0
+    width = _width(records)
+    even = sum(len(record.cells) == width for record in records) / len(records)
+    names = max((_matches(r, keys) for r in records[:TOP] if _is_full(r, width)), default=0)
+    # Spaces are in much text, so they separate only where every row agrees.
+    return names, 0 if width == 1 else (0.1 if even == 1 else -1) if is_space else even
+
+
+def _is_one_column(records: list[Record]) -> bool:
+    """A name, and under it numbers with decimal commas."""
+    return all(spelling.is_number(",".join(record.cells)) for record in records[1:])
+
+
+def _trimmed(cells: list[str]) -> list[str]:
+    return cells[: max(n for n, cell in enumerate(cells) if cell) + 1]
+
+
+def _is_full(record: Record, width: int) -> bool:
+    """Unlike a title, even one that a spreadsheet padded with separators."""
+    return 2 * sum(map(bool, record.cells)) > width
+
+
+def _is_sparse_data(record: Record, width: int) -> bool:
+    return len(record.cells) == width and any(map(spelling.is_number, record.cells))
+
+
+def _matches(record: Record, keys: set[str]) -> int:
+    return len(keys & set(map(spelling.name_key, record.cells))) if keys else 0
+
+
+def _first_row(records: list[Record], full: list[int]) -> int:
+    """The first full row that is as wide as the one after it. Notes above a table are not."""
+    for n in full:
+        following = records[n + 1 : n + 2]
+        if all(len(_trimmed(r.cells)) <= len(records[n].cells) for r in following):
+            return n
+    return full[0]
+
+
+def _is_header(top: list[str], below: list[list[str]]) -> bool:
+    """Names are words above numbers or dates, or else words that do not recur below."""
+    if len(top) > 2 and top in ([str(n + first) for n in range(len(top))] for first in (0, 1)):
+        return True
+    votes, recurs = [], False
+    for column, cell in enumerate(top):
+        values = [row[column] for row in below[:TOP] if column < len(row)]
+        values = [value for value in values if value.lower() not in spelling.NO_VALUE]
+        recurs |= cell in values
+        if cell.lower() not in spelling.NO_VALUE and 2 * sum(map(_is_value, values)) > len(values):
+            votes.append(not _is_value(cell))
+    if not votes:
+        return not recurs and not any(map(_is_value, top))
+    # Some names are numbers, such as years. Then the others must be words that do not recur.
+    return 2 * sum(votes) >= len(votes) or (any(votes) and not recurs and len(set(top)) == len(top))
+
+
+def _is_value(cell: str) -> bool:
+    return spelling.is_number(cell) or spelling.is_date(cell)
