@@ -33,6 +33,7 @@ class _Scaled(_Part):
     scale: float = Field(gt=0)
     origin: float = 0.0
     knee: float = Field(default=0.0, ge=0)
+    period: float = Field(default=0.0, ge=0)
 
 
 class _Category(_Part):
@@ -40,6 +41,7 @@ class _Category(_Part):
     kind: Literal["category"]
     level: str
     by_value: bool = False
+    keep_case: bool = False
 
 
 class _Missing(_Part):
@@ -51,6 +53,10 @@ class _Labelled(_Part):
     column: str
     kind: Literal["patterns", "binary", "multiclass"]
     labels: tuple[str, ...] = Field(min_length=1)
+    label_type: Literal["text", "integer", "number", "boolean"] = "text"
+    sharpness: Weight = Field(default=1.0, gt=0)
+    shifts: tuple[Weight, ...] = ()
+    leans: tuple[Weight, ...] = ()
 
 
 class _Regression(_Part):
@@ -58,6 +64,8 @@ class _Regression(_Part):
     kind: Literal["regression"]
     center: float
     scale: float = Field(gt=0)
+    low: float | None = None
+    high: float | None = None
 
 
 class _Unit(_Part):
@@ -94,6 +102,8 @@ class _Document(_Part):
                 raise ValueError("the target has a label twice")
             if self.target.kind == "binary" and len(labels) != 2:
                 raise ValueError("a binary target needs two labels")
+            if {len(self.target.shifts), len(self.target.leans)} - {0, self.outputs}:
+                raise ValueError("the target needs one shift and one lean for each output")
         return self
 
     @model_validator(mode="after")
@@ -188,7 +198,7 @@ def _read(path: Path) -> _Document:
     if not isinstance(header, dict) or header.get("format") != FORMAT:
         raise InputError(f"{path} is JSON, but not an evod model. {cure}")
     version = header.get("version")
-    if version != VERSION:
+    if version not in range(1, VERSION + 1):
         if isinstance(version, int) and version > VERSION:
             raise InputError(
                 f"{path} has format version {version}, and this evod reads up to {VERSION}. "

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evod.core.arrays import Array, Floats
+from evod.core.arrays import Array, Doubles, Floats, Integers
 from evod.networks.network import BIAS, Activation, Network
-from evod.networks.preprocessing import Preprocessing
+from evod.networks.preprocessing import Preprocessing, Target
 
 CHUNK = 2**18
 """How many activations are held at once: few enough to stay in the processor's cache."""
@@ -50,6 +50,37 @@ class Layer(NamedTuple):
     activation: Activation
 
 
+def decisions(target: Target, net: Floats) -> Integers:
+    """The number of each row's label, from the outputs' net inputs, `[row, output]`."""
+    leaning = net + np.array(target.leans or 0, np.float32)
+    if target.kind == "binary":
+        return (leaning[:, 0] > 0).astype(np.intp)
+    return np.asarray(leaning.argmax(axis=1))
+
+
+def probabilities(target: Target, net: Floats) -> Floats:
+    """`[row, label]`, from the same."""
+    logits = net * np.float32(target.sharpness) + np.array(target.shifts or 0, np.float32)
+    with np.errstate(all="ignore"):
+        if target.kind == "binary":
+            return _FUNCTIONS["logistic"](np.hstack([-logits, logits]))
+        return _softmax(logits.T).T
+
+
+def quantities(target: Target, net: Floats) -> Doubles:
+    """In the target's units, from the same."""
+    values = net[:, 0].astype(np.float64) * target.scale + target.center
+    low = -np.inf if target.low is None else target.low
+    return np.asarray(np.clip(values, low, target.high))
+
+
+class Answers(NamedTuple):
+    values: Array
+    """For each row the number of a label, or a quantity; for patterns, `[row, output]`."""
+    probabilities: Floats | None = None
+    """For classes, `[row, label]`."""
+
+
 @dataclass(frozen=True, eq=False)
 class Model:
     network: Network
@@ -57,9 +88,27 @@ class Model:
     """One for each connection, in the order of `Network.links`."""
     preprocessing: Preprocessing
 
+    def answers(self, inputs: Floats) -> Answers:
+        """What the model says of preprocessed inputs. Every export must say the same."""
+        target = self.preprocessing.target
+        if target.kind == "patterns":
+            return Answers(self.forward(inputs))
+        net = self.net(inputs)
+        if target.kind == "regression":
+            return Answers(quantities(target, net))
+        return Answers(decisions(target, net), probabilities(target, net))
+
     def forward(self, inputs: Floats) -> Floats:
-        """The outputs, `[row, output]`, for preprocessed inputs, `[row, input]`."""
-        network, layers = self.network, self.layers()
+        """The network's outputs, `[row, output]`, for preprocessed inputs, `[row, input]`."""
+        return self._run(self.layers(), inputs)
+
+    def net(self, inputs: Floats) -> Floats:
+        """For a table, the outputs before their activation. They are all in the last layer."""
+        *hidden, last = self.layers()
+        return self._run([*hidden, last._replace(activation="linear")], inputs)
+
+    def _run(self, layers: list[Layer], inputs: Floats) -> Floats:
+        network = self.network
         size = network.inputs + len(network.units)
         step = max(CHUNK // size, 256)
         outputs = np.empty((len(inputs), network.outputs), np.float32)
@@ -85,9 +134,11 @@ class Model:
     def layers(self) -> list[Layer]:
         """The hidden and output units, in groups that depend only on earlier groups."""
         depth, incoming = depths(self.network), self.incoming()
+        only_output = len(depth) - 1 if self.network.outputs == 1 else None
         groups: dict[tuple[int, Activation], list[int]] = defaultdict(list)
         for number, unit in enumerate(self.network.units, self.network.inputs):
-            level = len(depth) + 1 if unit.activation == "softmax" else depth[number]
+            is_last = unit.activation == "softmax" or number == only_output
+            level = len(depth) + 1 if is_last else depth[number]
             groups[level, unit.activation].append(number)
         layers = []
         for (_, activation), units in sorted(groups.items()):

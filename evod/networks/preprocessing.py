@@ -16,10 +16,13 @@ class Feature:
     - number: `(value - center) / scale`, clipped to +-`CLIP`; 0 if the value is missing.
       With a `knee`, the value is first squashed: for `u = (value - origin) / knee`, it becomes
       `sign(u) * ((1 + |u|) ** (1/8) - 1)`.
-    - date: the same, of the days since 1970-01-01.
+    - date: the same, of the days since 1970-01-01. With a `period` (and then no `knee`), the
+      value is first replaced by its place in a cycle: for `d = value - origin`, it becomes
+      `d - period * floor(d / period)`. So one column may give the time of day, of week and of year.
     - category: 1 if the value is `level`, else 0, as for a missing or unseen value. Text is
-      compared with its outer spaces trimmed and its ASCII letters in lower case. Where that
-      confuses no two of a column's categories, they are matched `by_value`: 02 as 2, true as 1.
+      compared with its outer spaces trimmed and its ASCII letters in lower case, unless the
+      column's features all `keep_case`. Where that confuses no two of a column's categories,
+      they are matched `by_value`: 02 as 2, true as 1.
     - missing: 1 if the number or date is missing, else 0.
     """
 
@@ -31,16 +34,24 @@ class Feature:
     knee: float = 0.0
     level: str = ""
     by_value: bool = False
+    keep_case: bool = False
+    period: float = 0.0
 
 
 @dataclass(frozen=True)
 class Target:
     """The meaning of a network's outputs.
 
+    `net` is an output unit's weighted sum, before its activation. `Model.answers` applies all this.
+
     - patterns: the outputs as they are, named by `labels`.
-    - binary: one logistic output, the probability of `labels[1]`.
-    - multiclass: one softmax output for each of `labels`.
-    - regression: one linear output; the answer is `output * scale + center`.
+    - binary: one output. The probability of `labels[1]` is `logistic(net * sharpness + shift)`,
+      and it is the answer if `net + lean > 0`.
+    - multiclass: one output for each of `labels`. The probabilities are
+      `softmax(net * sharpness + shifts)`, and the answer is the first with the largest
+      `net + leans`.
+    - regression: one linear output. The answer is `net * scale + center`, held within `low` and
+      `high`.
     """
 
     column: str
@@ -49,6 +60,15 @@ class Target:
     """As they are written in the training file."""
     center: float = 0.0
     scale: float = 1.0
+    low: float | None = None
+    high: float | None = None
+    sharpness: float = 1.0
+    shifts: tuple[float, ...] = ()
+    """With `sharpness`, the calibration. One for each output; none means zeros."""
+    leans: tuple[float, ...] = ()
+    """The decision rule. One for each output; none means zeros, the rule that was trained."""
+    label_type: Literal["text", "integer", "number", "boolean"] = "text"
+    """What the labels are in Python. The commands and the exports give them as text."""
 
 
 @dataclass(frozen=True)

@@ -34,6 +34,11 @@ class Task:
     """For a table, each row's fold: stratified, with identical rows in one fold."""
     repeats: Integers | None = None
     """For a table with rare classes, how often an epoch presents each row."""
+    groups: Integers | None = None
+    """For a table whose rows are tied together, each row's group or stretch, numbered from 0.
+    A fold holds whole groups. With fewer groups than `FOLDS`, some folds are empty."""
+    input_columns: tuple[str, ...] = ()
+    """For a table, the column that each input is made from."""
 
     @property
     def is_table(self) -> bool:

@@ -73,6 +73,9 @@ def encode(features: Sequence[Feature], columns: Mapping[str, Values], rows: int
         elif feature.kind == "missing":
             encoded[:] = np.isnan(values)
         else:
+            if feature.period:
+                values = values - feature.origin
+                values = values - feature.period * np.floor(values / feature.period)
             values = tails.squashed(values, feature.origin, feature.knee)
             standard = np.clip((values - feature.center) / feature.scale, -CLIP, CLIP)
             np.copyto(encoded, standard, where=~np.isnan(values))

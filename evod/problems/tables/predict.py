@@ -20,7 +20,6 @@ from evod.problems.tables import features
 from evod.problems.tables.columns import Column, Values, take
 from evod.problems.tables.raw import RawTable, length
 from evod.problems.tables.reading import Source, read
-from evod.problems.tables.scores import classes
 
 log = logging.getLogger(__name__)
 
@@ -56,24 +55,21 @@ def predict(model: Model, source: Source) -> Predictions:
     model = model.pruned()
     used, target = model.preprocessing.features, model.preprocessing.target
     columns, rows = _read(source, model.preprocessing)
-    outputs = np.empty((rows, model.network.outputs), np.float32)
+    parts = []
     clipped = np.zeros(len(used))
     for start in range(0, rows, CHUNK):
         part = slice(start, min(start + CHUNK, rows))
         values = {name: take(column, part) for name, column in columns.items()}
         inputs = features.encode(used, values, part.stop - start)
         clipped += (np.abs(inputs) == CLIP).sum(axis=0)
-        outputs[part] = model.forward(inputs)
+        parts.append(model.answers(inputs))
     for n in np.flatnonzero(clipped > rows / 2):
         log.warning("%r lies far from its usual values. Are the units the same?", used[n].column)
-    if target.kind == "patterns":
-        return Predictions(outputs, target.labels)
-    if target.kind == "regression":
-        return Predictions(outputs[:, 0].astype(np.float64) * target.scale + target.center)
-    probabilities = np.hstack([1 - outputs, outputs]) if target.kind == "binary" else outputs
-    return Predictions(
-        np.array(target.labels, object)[classes(outputs)], target.labels, probabilities
-    )
+    answers = np.concatenate([part.values for part in parts])
+    if target.kind in ("patterns", "regression"):
+        return Predictions(answers, target.labels)
+    probabilities = np.concatenate([part.probabilities for part in parts])
+    return Predictions(np.array(target.labels, object)[answers], target.labels, probabilities)
 
 
 def _read(source: Source, preprocessing: Preprocessing) -> tuple[dict[str, Values], int]:

@@ -74,6 +74,7 @@ def prepare(source: Source, settings: TableSettings, seed: int) -> Table:
         output_names=targets.output_names(target),
         folds=splitting.deal(groups[searched], strata[searched], rng),
         repeats=targets.repeats(strata[searched]) if answers.labels else None,
+        input_columns=tuple(feature.column for feature in inputs),
     )
     sealed = None
     if len(tested):

@@ -48,6 +48,23 @@ def score(metric: Metric, outputs: Floats, targets: Floats) -> float:
     return 1 - float(_losses(metric, outputs, targets).mean())
 
 
+def standard_error(score: float, task: Task) -> float:
+    """About the standard error of such a score on the search rows, counted as the test score's is.
+
+    Rare classes and groups of tied rows both leave less evidence than there are rows.
+    """
+    units = np.arange(len(task.targets)) if task.groups is None else task.groups
+    rows = float(len(np.unique(units)))
+    if metric(task) == "balanced accuracy":
+        truth = classes(task.targets)
+        counts = np.array([len(np.unique(units[truth == c])) for c in np.unique(truth)])
+        rows = min(rows, len(counts) ** 2 / float((1 / counts).sum()))
+    error = max(1 - score, 0) + 1 / rows
+    if task.kind == "regression":
+        return 2 * error * math.sqrt(max(1 - error, 0.25) / rows)
+    return math.sqrt(error * max(1 - error, 1 / rows) / rows)
+
+
 def verdict(model: Model, sealed: Sealed, metric: Metric) -> Verdict:
     outputs, targets = model.forward(sealed.inputs), sealed.targets
     losses = _losses(metric, outputs, targets)

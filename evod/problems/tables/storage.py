@@ -11,7 +11,7 @@ from evod.networks.preprocessing import Preprocessing
 from evod.networks.task import Task
 from evod.problems.tables.table import Sealed, Summary, Table
 
-_ARRAYS = "inputs", "targets", "folds", "repeats"
+_ARRAYS = "inputs", "targets", "folds", "repeats", "groups"
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,8 @@ class About:
         """Enough to develop genotypes."""
         names = self.input_names, self.output_names
         inputs, targets = (np.empty((0, len(side)), np.float32) for side in names)
-        return Task(self.summary.kind, inputs, targets, *names)
+        columns = tuple(feature.column for feature in self.preprocessing.features)
+        return Task(self.summary.kind, inputs, targets, *names, input_columns=columns)
 
 
 @cache
