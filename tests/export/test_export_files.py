@@ -1,6 +1,8 @@
 """The JSON format, and what any export does when it cannot be done."""
 
 import json
+import os
+import stat
 import subprocess
 import sys
 from contextlib import suppress
@@ -52,7 +54,7 @@ NUMBER = {"column": "x", "kind": "number", "center": 0, "scale": 1}
     ("place", "value", "message"),
     [
         (["format"], "other", "not an evod model"),
-        (["version"], 2, "version 2.*Upgrade evod"),
+        (["version"], 99, "version 99.*Upgrade evod"),
         (["version"], "1", "no format version"),
         (["surprise"], 1, "surprise: Extra"),
         (["features", 0], NUMBER | {"scale": 0}, r"features\.0.*scale.*greater than 0"),
@@ -139,3 +141,29 @@ for name in ("model.json", "model.onnx"):
     assert "Cannot write model.json: File too large" in printed
     assert "`onnx` extra" in printed
     assert (list(path.parent.iterdir()), path.read_bytes()) == ([path], before)
+
+
+@pytest.mark.parametrize("mode", [0o600, 0o640, 0o664])
+def test_a_file_that_is_written_over_stays_as_private_as_it_was(mode, path):
+    path.chmod(mode)
+    os.utime(path, (0, 0))
+    export(random_model(2), path)
+    assert load(path).preprocessing.target.kind == "regression"
+    assert stat.S_IMODE(path.stat().st_mode) == mode
+    assert path.stat().st_mtime > 0
+
+
+def test_a_link_stays_and_its_file_is_written(path, tmp_path):
+    path.chmod(0o600)
+    (link := tmp_path / "link.json").symlink_to(path.name)
+    export(random_model(2), link)
+    assert link.is_symlink()
+    assert load(path).preprocessing.target.kind == "regression"
+    assert stat.S_IMODE(path.stat().st_mode) == 0o600
+
+
+@pytest.mark.parametrize(("to", "message"), [("link.c", "symbolic links"), ("gone/m.c", "gone")])
+def test_a_link_that_leads_nowhere_is_refused(to, message, tmp_path):
+    (link := tmp_path / "link.c").symlink_to(to)
+    with pytest.raises(InputError, match=message):
+        export(random_model(0), link)
