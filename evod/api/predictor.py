@@ -39,11 +39,11 @@ class Predictor:
         """Labels as they are written in the training table, or values in the target's units."""
         return self.predictions(data).prediction
 
-    def export(self, path: Location) -> None:
-        """Write it as `.json`, `.onnx` or `.c`."""
+    def export(self, path: Location, **options: Any) -> Any:
+        """Write it as `.json`, `.onnx`, `.c`, `.h` or `.py`, with the options of `evod export`."""
         from evod.export import export
 
-        export(self.model, Path(path))
+        return export(self.model, Path(path), **options)
 
 
 def load_model(path: Location) -> Predictor:

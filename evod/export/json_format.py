@@ -34,6 +34,9 @@ class _Scaled(_Part):
     origin: float = 0.0
     knee: float = Field(default=0.0, ge=0)
     period: float = Field(default=0.0, ge=0)
+    low: float | None = None
+    high: float | None = None
+    whole: bool = False
 
 
 class _Category(_Part):

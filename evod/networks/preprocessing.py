@@ -36,6 +36,11 @@ class Feature:
     by_value: bool = False
     keep_case: bool = False
     period: float = 0.0
+    low: float | None = None
+    high: float | None = None
+    """The range of a number or a date in the search rows, before any squashing or cycle."""
+    whole: bool = False
+    """Whether all of those values are whole numbers."""
 
 
 @dataclass(frozen=True)

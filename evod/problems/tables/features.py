@@ -23,7 +23,11 @@ def learn(
     if present.min() < present.max():
         origin, knee = tails.origin_and_knee(present, answers[is_present], are_classes)
         center, scale = center_and_scale(tails.squashed(present, origin, knee))
-        features.append(Feature(name, kind, center, scale, origin, knee))
+        low, high = float(present.min()), float(present.max())
+        whole = bool((present == np.floor(present)).all())
+        features.append(
+            Feature(name, kind, center, scale, origin, knee, low=low, high=high, whole=whole)
+        )
         if knee:
             remarks.append("long tail squashed")
         remarks += [f"if {code:.0f} means missing, empty those cells" for code in _codes(present)]

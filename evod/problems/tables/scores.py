@@ -48,21 +48,19 @@ def score(metric: Metric, outputs: Floats, targets: Floats) -> float:
     return 1 - float(_losses(metric, outputs, targets).mean())
 
 
-def standard_error(score: float, task: Task) -> float:
-    """About the standard error of such a score on the search rows, counted as the test score's is.
-
-    Rare classes and groups of tied rows both leave less evidence than there are rows.
-    """
-    units = np.arange(len(task.targets)) if task.groups is None else task.groups
-    rows = float(len(np.unique(units)))
-    if metric(task) == "balanced accuracy":
-        truth = classes(task.targets)
-        counts = np.array([len(np.unique(units[truth == c])) for c in np.unique(truth)])
-        rows = min(rows, len(counts) ** 2 / float((1 / counts).sum()))
-    error = max(1 - score, 0) + 1 / rows
-    if task.kind == "regression":
-        return 2 * error * math.sqrt(max(1 - error, 0.25) / rows)
-    return math.sqrt(error * max(1 - error, 1 / rows) / rows)
+def standard_error(
+    metric: Metric, outputs: Floats, targets: Floats, groups: Integers | None = None
+) -> float:
+    """Of the score of these outputs. Rare classes and groups of tied rows both widen it."""
+    losses = _losses(metric, outputs, targets)
+    if metric == "R²":
+        spread = _losses("R²", np.full_like(targets, targets.mean()), targets)
+        deviations = losses - losses.mean() * spread
+    else:
+        truth = classes(targets) if metric == "balanced accuracy" else np.zeros(len(losses), int)
+        deviations = losses - (np.bincount(truth, losses) / np.bincount(truth).clip(1))[truth]
+    sums = deviations if groups is None else np.bincount(groups, deviations)[np.unique(groups)]
+    return _standard_error(sums) * len(sums) / len(losses)
 
 
 def verdict(model: Model, sealed: Sealed, metric: Metric) -> Verdict:
