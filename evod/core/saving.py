@@ -16,6 +16,9 @@ def save(content: bytes, path: Path) -> None:
     """
     real = Path(os.path.realpath(path))
     try:
+        if path.exists() and not path.is_file():  # A pipe or a device must not be replaced.
+            path.write_bytes(content)
+            return
         with TemporaryDirectory(prefix=".evod-", dir=real.parent) as folder:
             draft = Path(folder, real.name)
             draft.write_bytes(content)

@@ -1,111 +1,124 @@
-"""A model as one C99 file: a few tables, and a loop that walks the connections that exist."""
+"""A model as one C99 file in floating point: a few tables, and a loop over the connections."""
 
-import re
-import textwrap
-import unicodedata
-from collections.abc import Iterable
-from pathlib import Path
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from evod.core.errors import InputError
 from evod.core.names import distinct
+from evod.export.rows import is_scaled
+from evod.export.self_test import TOLERANCE, Example
+from evod.export.source_text import comment, fill, identifier, stem
 from evod.networks.model import Model
 from evod.networks.network import BIAS
 from evod.networks.preprocessing import CLIP, Feature
 
 _ORDER = {"number": 0, "date": 0, "missing": 1, "category": 2}
 
+BLURRED = 0.02
+"""Single precision is too coarse for a column if its steps there are this many deviations."""
 
-class _Column(NamedTuple):
+
+class Column(NamedTuple):
     constant: str
     """The name of its place in `numbers` or `texts`."""
     note: str
+    example: float | str
 
 
-def render(model: Model, file_name: str) -> str:
+def columns(model: Model, file_name: str) -> tuple[dict[str, Column], dict[str, Column]]:
+    """Those in `numbers`, and those in `texts`."""
+    features = sorted(model.preprocessing.features, key=lambda feature: _ORDER[feature.kind])
+    prefix = stem(file_name).upper()
+    return (
+        _columns([f for f in features if f.kind != "category"], f"{prefix}_NUMBER"),
+        _columns([f for f in features if f.kind == "category"], f"{prefix}_TEXT"),
+    )
+
+
+def blurred_columns(model: Model) -> list[str]:
+    """Those whose values lie too close together, for their size, for a `float` to tell apart."""
+    found = [
+        feature.column
+        for feature in model.preprocessing.features
+        if is_scaled(feature)
+        and abs(feature.high or _middle(feature)) * 2**-23
+        > BLURRED * (feature.knee or feature.scale)
+    ]
+    return list(dict.fromkeys(found))
+
+
+def render(model: Model, file_name: str, single: bool, tests: Sequence[Example]) -> str:
     """The file's text. Everything that it declares starts with the stem of `file_name`."""
     network, features = model.network, model.preprocessing.features
-    name = _identifier(Path(file_name).stem).lower()
-    if not name[:1].isalpha():
-        name = f"model_{name}".rstrip("_")
+    name, target = stem(file_name), model.preprocessing.target
 
     # Like features lie together in the file's array of values, so that one loop fills each kind.
     order = sorted(range(network.inputs), key=lambda number: _ORDER[features[number].kind])
     units = range(network.inputs, network.inputs + len(network.units))
     places = {unit: place for place, unit in enumerate([BIAS, *order, *units])}
     scaled, missing, levels = ([f for f in features if _ORDER[f.kind] == n] for n in range(3))
+    activations = [unit.activation for unit in network.units]
+    if target.kind != "patterns":  # The decision rule and the calibration start from net inputs.
+        activations[network.hidden :] = ["linear"] * network.outputs
+    numbers, texts = columns(model, file_name)
 
-    environment = Environment(
-        loader=PackageLoader("evod.export", ""),
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-    )
-    environment.filters.update(literal=_literal, comment=_comment, table=_table, holder=_holder)
-    return environment.get_template("model.c.jinja").render(
+    return fill(
+        "model.c.jinja",
         file_name=file_name,
+        is_header=file_name.lower().endswith(".h"),
         name=name,
         NAME=name.upper(),
+        real="float" if single else "double",
+        f="f" if single else "",
+        constant=_single if single else _double,
+        single=_single,
         network=network,
-        target=model.preprocessing.target,
-        numbers=_columns(scaled + missing, f"{name.upper()}_NUMBER"),
-        texts=_columns(levels, f"{name.upper()}_TEXT"),
+        target=target,
+        numbers=numbers,
+        texts=texts,
+        blurred=blurred_columns(model),
         scaled=scaled,
         missing=missing,
         levels=levels,
         clip=CLIP,
         size=len(places),
-        weights=[f"{weight!s}f" for weight in model.weights.astype(np.float32)],
+        weights=map(_single, model.weights),
         sources=[places[source] for source, _ in network.links()],
         fan_ins=[len(unit.sources) for unit in network.units],
-        activations=[unit.activation for unit in network.units],
-        unit_activations=[f"{name}_{unit.activation}" for unit in network.units],
+        activations=activations,
+        unit_activations=[f"{name}_{activation}" for activation in activations],
+        tests=tests,
+        tolerance=TOLERANCE * target.scale,
     )
 
 
-def _columns(features: list[Feature], prefix: str) -> dict[str, _Column]:
-    notes = {feature.column: _comment(feature.column) for feature in features}
-    for feature in features:
-        if feature.kind == "date":
-            notes[feature.column] += ", in days since 1970-01-01"
-    constants = distinct(f"{prefix}_{_identifier(c).upper() or 'COLUMN'}" for c in notes)
-    return {c: _Column(constant, notes[c]) for c, constant in zip(notes, constants, strict=True)}
+def _columns(features: list[Feature], prefix: str) -> dict[str, Column]:
+    firsts = {feature.column: feature for feature in features}
+    firsts |= {feature.column: feature for feature in reversed(features)}
+    constants = distinct(f"{prefix}_{identifier(c).upper() or 'COLUMN'}" for c in firsts)
+    return {
+        column: Column(
+            constant,
+            comment(column) + ", in days since 1970-01-01" * (feature.kind == "date"),
+            feature.level if feature.kind == "category" else _middle(feature),
+        )
+        for (column, feature), constant in zip(firsts.items(), constants, strict=True)
+    }
 
 
-def _identifier(text: str) -> str:
-    unaccented = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode()
-    return "_".join(re.findall("[A-Za-z0-9]+", unaccented))
+def _middle(feature: Feature) -> float:
+    return feature.origin if feature.knee or feature.period else feature.center
 
 
-def _literal(text: str) -> str:
-    """A string literal of the UTF-8 bytes of `text`."""
-    return '"' + "".join(_escape(character) for character in text) + '"'
+def _double(number: float | None) -> str:
+    return "NAN" if number is None else repr(float(number))
 
 
-def _comment(text: str) -> str:
-    """`text` quoted for a comment, where other scripts can stay legible."""
-    return '"' + "".join(c if c > "~" and c.isprintable() else _escape(c) for c in text) + '"'
-
-
-def _escape(character: str) -> str:
-    # `?` could start a trigraph, and `*` could open or close a comment.
-    if character in '"\\?':
-        return "\\" + character
-    if " " <= character <= "~" and character != "*":
-        return character
-    return "".join(f"\\{byte:03o}" for byte in character.encode(errors="replace"))
-
-
-def _table(items: Iterable[object]) -> str:
-    """An initialiser for items without spaces. C has no empty arrays."""
-    text = ", ".join(map(str, items)) or "0"
-    lines = textwrap.wrap(text, 96, break_long_words=False, break_on_hyphens=False)
-    return "{\n" + "".join(f"    {line}\n" for line in lines) + "}"
-
-
-def _holder(largest: int) -> str:
-    """The smallest type that holds the numbers up to `largest`."""
-    return f"uint{next(bits for bits in (8, 16, 32) if largest < 2**bits)}_t"
+def _single(number: float | None) -> str:
+    if number is None:
+        return "NAN"
+    if abs(number) > float(np.finfo(np.float32).max):
+        raise InputError(f"This model needs {number:.3g}, which no float holds. Leave out --float.")
+    return f"{np.float32(number)!s}f"

@@ -1,6 +1,7 @@
 """A model as an ONNX graph with one input for each column."""
 
 import json
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from onnx import NodeProto, TensorProto, ValueInfoProto, helper, numpy_helper
 
 from evod.core.arrays import Array
 from evod.core.names import distinct
+from evod.export.self_test import Example
 from evod.networks.model import Model
 from evod.networks.network import BIAS
 from evod.networks.preprocessing import CLIP, Feature, Target
@@ -22,7 +24,6 @@ _OPERATORS = {
     "relu": "Relu",
     "elu": "Elu",
     "linear": "Identity",
-    "softmax": "Softmax",
 }
 
 
@@ -55,7 +56,7 @@ class _Graph:
         return name
 
 
-def render(model: Model) -> bytes:
+def render(model: Model, tests: Sequence[Example]) -> bytes:
     features, target = model.preprocessing.features, model.preprocessing.target
     elements = {
         feature.column: TensorProto.STRING if feature.kind == "category" else TensorProto.DOUBLE
@@ -77,7 +78,13 @@ def render(model: Model) -> bytes:
         ir_version=IR_VERSION,
         opset_imports=[helper.make_opsetid("", OPSET)],
     )
-    metadata = {"columns": list(names), "labels": target.labels, "target": target.column}
+    metadata: dict[str, Any] = {
+        "columns": list(names),
+        "labels": target.labels,
+        "target": target.column,
+    }
+    if tests:
+        metadata["self_test"] = [test._asdict() for test in tests]
     helper.set_model_props(proto, {key: json.dumps(value) for key, value in metadata.items()})
     return bytes(proto.SerializeToString())
 
@@ -85,11 +92,12 @@ def render(model: Model) -> bytes:
 def _feature(graph: _Graph, feature: Feature, column: str) -> str:
     """One input of the network, `[1, row]`."""
     if feature.kind == "category":
-        value = graph.add("RegexFullMatch", column, pattern=_pattern(feature.level))
+        value = graph.add("RegexFullMatch", column, pattern=_pattern(feature))
     elif feature.kind == "missing":
         value = graph.add("IsNaN", column)
     else:
         value = _squashed(graph, feature, column) if feature.knee else column
+        value = _in_cycle(graph, feature, column) if feature.period else value
         value = graph.add("Sub", value, np.array(feature.center, np.float64))
         value = graph.add("Div", value, np.array(feature.scale, np.float64))
         value = graph.add("Clip", value, np.array(-CLIP), np.array(CLIP))
@@ -106,25 +114,36 @@ def _squashed(graph: _Graph, feature: Feature, column: str) -> str:
     return graph.add("Mul", graph.add("Sign", distance), size)
 
 
-def _pattern(level: str) -> str:
-    """Matches `level` within white space. RE2's own case folding would go beyond ASCII."""
-    letters = [f"[{c}{c.upper()}]" if "a" <= c <= "z" else f"\\x{{{ord(c):x}}}" for c in level]
+def _in_cycle(graph: _Graph, feature: Feature, column: str) -> str:
+    period = np.array(feature.period, np.float64)
+    days = graph.add("Sub", column, np.array(feature.origin, np.float64))
+    cycles = graph.add("Floor", graph.add("Div", days, period))
+    return graph.add("Sub", days, graph.add("Mul", cycles, period))
+
+
+def _pattern(feature: Feature) -> str:
+    """Matches its level within white space. RE2's own case folding would go beyond ASCII."""
+    letters = [
+        f"[{c}{c.upper()}]" if "a" <= c <= "z" and not feature.keep_case else f"\\x{{{ord(c):x}}}"
+        for c in feature.level
+    ]
     return f"[[:space:]]*{''.join(letters)}[[:space:]]*"
 
 
 def _network(graph: _Graph, model: Model, values: str) -> str:
-    """The outputs, `[row, output]`, from `core`: the bias and the inputs, `[unit, row]`."""
-    network = model.network
+    """`[row, output]`, from the bias and the inputs, `[unit, row]`. For a table, net inputs."""
+    network, layers = model.network, model.layers()
+    if model.preprocessing.target.kind != "patterns":
+        layers[-1] = layers[-1]._replace(activation="linear")
     places = {unit: place for place, unit in enumerate(range(BIAS, network.inputs))}
 
     def gather(units: list[int]) -> str:
         return graph.add("Gather", values, np.array([places[unit] for unit in units], np.int64))
 
-    for layer in model.layers():
+    for layer in layers:
         weights = np.column_stack([layer.biases, layer.weights])
         net = graph.add("MatMul", weights, gather([BIAS, *layer.sources]))
-        axis = {"axis": 0} if layer.activation == "softmax" else {}
-        result = graph.add(_OPERATORS[layer.activation], net, **axis)
+        result = graph.add(_OPERATORS[layer.activation], net)
         values = graph.add("Concat", values, result, axis=0)
         places |= {unit: place for place, unit in enumerate(layer.units, len(places))}
     return graph.add("Transpose", gather(sorted(places)[-network.outputs :]))
@@ -138,12 +157,18 @@ def _answer(graph: _Graph, target: Target, outputs: str) -> None:
         value = graph.add("Cast", value, to=TensorProto.DOUBLE)
         value = graph.add("Mul", value, np.array(target.scale, np.float64))
         value = graph.add("Add", value, np.array(target.center, np.float64))
+        for operator, end in ("Max", target.low), ("Min", target.high):
+            value = value if end is None else graph.add(operator, value, np.array(end, np.float64))
         graph.output("prediction", value, TensorProto.DOUBLE)
     else:
-        if target.kind == "binary":
-            rest = graph.add("Sub", np.array(1, np.float32), outputs)
-            outputs = graph.add("Concat", rest, outputs, axis=1)
-        best = graph.add("ArgMax", outputs, axis=1, keepdims=0)
+        leaning = graph.add("Add", outputs, np.array(target.leans or 0, np.float32))
+        logits = graph.add("Mul", outputs, np.array(target.sharpness, np.float32))
+        logits = graph.add("Add", logits, np.array(target.shifts or 0, np.float32))
+        if target.kind == "binary":  # The first label's is 0.
+            second = np.array([0, 1], np.float32)
+            leaning, logits = graph.add("Mul", leaning, second), graph.add("Mul", logits, second)
+        best = graph.add("ArgMax", leaning, axis=1, keepdims=0)
+        outputs = graph.add("Softmax", logits, axis=1)
         label = graph.add("Gather", np.array(target.labels, object), best)
         graph.output("prediction", label, TensorProto.STRING)
         graph.output("probabilities", outputs, TensorProto.FLOAT, len(target.labels))

@@ -25,14 +25,26 @@ def random_model(seed, **shape):
     column, *names = (HOSTILE[n] for n in rng.permutation(len(HOSTILE)))
     features = [feature for name in names[:12] for feature in _features(rng, name)]
     features = tuple(features[n] for n in rng.permutation(len(features)))
+    ends = {"low": -1e9 - 0.2, "high": -1e9 + 0.3} if rng.random() < 0.5 else {}
     target, outputs, last = {
-        "binary": (Target(column, "binary", tuple(names[-2:])), 1, "logistic"),
-        "multiclass": (Target(column, "multiclass", tuple(names[-5:])), 5, "softmax"),
-        "regression": (Target(column, "regression", center=-1e9, scale=0.5), 1, "linear"),
+        "binary": (Target(column, "binary", tuple(names[-2:]), **_rule(rng, 1)), 1, "logistic"),
+        "multiclass": (
+            Target(column, "multiclass", tuple(names[-5:]), **_rule(rng, 5)),
+            5,
+            "softmax",
+        ),
+        "regression": (Target(column, "regression", (), -1e9, 0.5, **ends), 1, "linear"),
         "patterns": (Target(column, "patterns", tuple(names[-3:])), 3, None),
     }[KINDS[seed % len(KINDS)]]
     network = random_network(rng, len(features), outputs, last, **shape)
     return Model(network, random_weights(rng, network), Preprocessing(features, target))
+
+
+def _rule(rng, outputs):
+    if rng.random() < 0.25:
+        return {}
+    shifts, leans = map(tuple, rng.normal(0, 0.5, (2, outputs)).tolist())
+    return {"sharpness": rng.uniform(0.5, 2), "shifts": shifts, "leans": leans}
 
 
 def _features(rng, column):
@@ -44,7 +56,12 @@ def _features(rng, column):
     feature = Feature(column, kind, center, scale)
     if rng.random() < 0.3:
         feature = Feature(column, kind, 0.1, 0.05, origin=center, knee=scale)
-    return [feature, Feature(column, "missing")][: rng.integers(1, 3)]
+    cycles = [
+        Feature(column, kind, period / 2, period / 3, origin=4.0, period=period)
+        for period in (1.0, 7.0, 365.2425)
+        if kind == "date" and rng.random() < 0.4
+    ]
+    return [feature, *cycles, *[Feature(column, "missing")][: rng.integers(2)]]
 
 
 def random_rows(model, count=60):
@@ -55,9 +72,9 @@ def random_rows(model, count=60):
     for feature in model.preprocessing.features:
         if feature.kind == "category":
             columns[feature.column] = rng.choice(np.array(texts, object), count)
-        elif feature.kind != "missing":
+        elif feature.kind != "missing" and not feature.period:
             spread = rng.choice([1, 20, np.nan], count, p=[0.8, 0.1, 0.1])
             middle = feature.origin if feature.knee else feature.center
             values = middle + (feature.knee or feature.scale) * spread * rng.normal(size=count)
-            columns[feature.column] = values.round() if feature.kind == "date" else values
+            columns[feature.column] = (values * 8).round() / 8 if feature.kind == "date" else values
     return columns

@@ -106,7 +106,11 @@ def test_a_missing_json_model_is_named(tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "message"),
-    [("m.pkl", r"\.json, \.onnx or \.c"), ("gone/m.c", "no folder .*gone"), ("d.c", "directory")],
+    [
+        ("m.pkl", r"\.json, \.onnx, \.py, \.c or \.h"),
+        ("gone/m.c", "no folder .*gone"),
+        ("d.c", "directory"),
+    ],
 )
 def test_a_bad_path_is_refused_and_leaves_nothing(name, message, tmp_path):
     (tmp_path / "d.c").mkdir()

@@ -1,15 +1,18 @@
-"""The C file and the ONNX graph, run for real, answer as `predict` does."""
+"""The floating-point C, Python and ONNX exports, run for real, answer as `predict` does."""
 
 import ctypes
 import json
 import re
-import subprocess
+import runpy
+import sys
+from dataclasses import replace
 
 import numpy as np
 import onnx
 import onnxruntime
 import pytest
 from random_models import random_model, random_rows, random_weights
+from support.chips import needs, run
 from support.networks import random_network
 
 from evod.export import export
@@ -20,6 +23,7 @@ from evod.problems.tables.predict import predict
 
 STRICT = ["-Wall", "-Wextra", "-Werror", "-pedantic", "-Wconversion", "-Wshadow"]
 C99, CPP = ["gcc", "-std=c99", *STRICT], ["g++", "-std=c++11", "-x", "c++", *STRICT]
+MICROPYTHON = ["micropython", "-X", "heapsize=16m"]
 
 MODELS = {
     **{f"random-{seed}": random_model(seed) for seed in range(16)},
@@ -46,12 +50,6 @@ def assert_answers(model, rows, prediction, probabilities):
         np.testing.assert_allclose(probabilities, expected.probabilities, atol=1e-5, rtol=0)
     else:
         np.testing.assert_allclose(prediction, expected.prediction, atol=1e-5, rtol=0)
-
-
-def run(*command):
-    done = subprocess.run(command, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    return done.stdout
 
 
 def listed_columns(source, array):
@@ -87,15 +85,16 @@ def test_c_matches_predict(model, tmp_path):
 
 
 @pytest.mark.parametrize("compiler", [C99, CPP], ids=["c", "c++"])
-def test_the_usage_comments_compile_and_models_share_a_program(compiler, tmp_path):
+@pytest.mark.parametrize("options", [{}, {"single": True}, {"integer": True}], ids=str)
+def test_the_usage_comments_compile_and_models_share_a_program(options, compiler, tmp_path):
     program = ""
-    for seed, name in enumerate(["int.c", "2 Fast-2.c", "模型.c", "_größe.v2.c"]):
-        export(random_model(seed), tmp_path / name)
+    for seed, name in enumerate(["int.c", "2 Fast-2.h", "模型.c", "_größe.v2.c"]):
+        export(random_model(seed), tmp_path / name, **options)
         header = (tmp_path / name).read_text("utf-8").partition("*/")[0]
         include, *usage = re.findall(r"^ \*     ([^.].*)", header, re.MULTILINE)
         result = re.search(r"(label|value) = ", usage[-1])
         usage += [f"(void){result[1]};"] if result else []
-        program += "\n".join([include, f"void use{seed}(void) {{", *usage, "}\n"])
+        program += "\n".join([include, include, f"void use{seed}(void) {{", *usage, "}\n"])
     (tmp_path / "main.c").write_text(program, "utf-8")
     run(*compiler, "-fsyntax-only", tmp_path / "main.c")
 
@@ -129,14 +128,51 @@ def test_c_shrinks_with_the_connections_and_needs_only_libm(tmp_path):
         files = [tmp_path / "net.c", tmp_path / "net.o"]
         sizes.append([network.connections, *(file.stat().st_size for file in files)])
         needed = set(run("nm", "-uj", tmp_path / "net.o").split())
-        assert needed <= {"expf", "expm1f", "tanhf", "_GLOBAL_OFFSET_TABLE_"}
+        assert needed <= {"expf", "_GLOBAL_OFFSET_TABLE_"}
     connections, source, compiled = np.diff(sizes, axis=0).T
     assert (source > 10 * connections).all()
     assert (compiled > 4 * connections).all()
 
 
+@pytest.mark.parametrize(
+    "python",
+    [[sys.executable], pytest.param(MICROPYTHON, marks=needs("micropython"))],
+    ids=["c", "micro"],
+)
+@each_model
+def test_python_matches_predict(model, python, tmp_path):
+    export(model, tmp_path / "net.py", self_test=True)
+    assert not re.search(r"^\s*(import|from) ", (tmp_path / "net.py").read_text(), re.MULTILINE)
+    rows = random_rows(model)
+    cells = [[None if v != v else v for v in column.tolist()] for column in rows.values()]
+    (tmp_path / "main.py").write_text(f"""if True:
+        import json, net
+        rows = [dict(zip({list(rows)!a}, row)) for row in zip(*{cells!a})]
+        answers = [net.predict(row) for row in rows]
+        if hasattr(net, "probabilities"):
+            listed = [[row[column] for column in net.COLUMNS] for row in rows]
+            print(json.dumps([answers, [net.probabilities(row) for row in listed]]))
+        else:
+            print(json.dumps([answers, None]))
+        assert net.self_test() == 0
+    """)
+    assert_answers(model, rows, *json.loads(run(*python, tmp_path / "main.py", encoding="utf-8")))
+
+
+def test_python_names_what_a_row_lacks_and_its_self_test_can_fail(tmp_path):
+    export(PENGUINS, path := tmp_path / "penguins.py", self_test=True)
+    penguins = runpy.run_path(path)
+    assert penguins["predict"]({"bill length": 41.5, "island": " DREAM"}) == "Chinstrap"
+    with pytest.raises(KeyError, match="island"):
+        penguins["predict"]({"bill length": 41.5})
+    with pytest.raises(ValueError, match="2 values"):
+        penguins["predict"]([41.5])
+    path.write_text(path.read_text().replace("2.0 3.0", "-2.0 3.0"))
+    assert runpy.run_path(path)["self_test"]() > 4
+
+
 def onnx_session(model, path):
-    export(model, path)
+    export(model, path, self_test=True)
     onnx.checker.check_model(path, full_check=True)
     return onnxruntime.InferenceSession(path)
 
@@ -158,4 +194,29 @@ def test_onnx_by_named_columns(tmp_path):
     labels, probabilities = session.run(["prediction", "probabilities"], feed)
     assert labels.tolist() == ["Chinstrap", "Adelie", "Chinstrap"]
     np.testing.assert_allclose(probabilities[:, 1], 1 / (1 + np.exp([-1, 1, -11])), atol=1e-6)
-    assert session.get_modelmeta().custom_metadata_map["labels"] == '["Adelie", "Chinstrap"]'
+    metadata = session.get_modelmeta().custom_metadata_map
+    assert metadata["labels"] == '["Adelie", "Chinstrap"]'
+    examples = json.loads(metadata["self_test"])
+    assert {example["label"] for example in examples} == {0, 1}
+    for example in examples:
+        feed = {column: np.array([value or ""]) for column, value in example["row"].items()}
+        np.testing.assert_allclose(session.run(None, feed)[1][0], example["values"], atol=1e-6)
+
+
+def test_a_category_that_keeps_its_case_does_so_in_every_export(tmp_path):
+    features = (
+        Feature("bill length", "missing"),
+        Feature("unit", "category", level="mW", keep_case=True),
+    )
+    model = replace(PENGUINS, preprocessing=replace(PENGUINS.preprocessing, features=features))
+    texts, expected = [" mW", "MW", "mw"], ["Chinstrap", "Adelie", "Adelie"]
+    feed = {"bill length": np.zeros(3), "unit": np.array(texts)}
+    assert onnx_session(model, tmp_path / "net.onnx").run(None, feed)[0].tolist() == expected
+    export(model, tmp_path / "net.py")
+    assert [runpy.run_path(tmp_path / "net.py")["predict"]([0, t]) for t in texts] == expected
+    export(model, tmp_path / "net.c")
+    run(*C99, "-shared", "-fPIC", tmp_path / "net.c", "-o", tmp_path / "net.so", "-lm")
+    function, zero = ctypes.CDLL(tmp_path / "net.so").net_predict, (ctypes.c_double * 1)()
+    function.restype = ctypes.c_char_p
+    found = [function(zero, (ctypes.c_char_p * 1)(text.encode()), None) for text in texts]
+    assert [label.decode() for label in found] == expected

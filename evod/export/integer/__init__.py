@@ -1,0 +1,1 @@
+"""A model in whole numbers, for chips with no floating point."""
