@@ -57,7 +57,7 @@ COLUMNS = {
     "pressure": (rng.normal(1013, 6, 3000), 0.01, 1010),
     "far and narrow": (rng.normal(1e9, 1e-3, 3000), 1e-6, 1e9),
     "tiny": (rng.normal(0, 1e-20, 3000), 1e-23, 0),
-    "one wild value": (np.append(rng.lognormal(0, 1, 2999), 1e9), 0.01, 0),
+    "one wild value": (np.append(rng.lognormal(0, 1, 2999), 1e9), 0.001, 0),
     "gaps": (np.where(rng.random(3000) < 0.2, np.nan, rng.integers(0, 9, 3000)), 1, 0),
 }
 
