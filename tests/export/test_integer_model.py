@@ -117,6 +117,17 @@ def test_the_integer_model_answers_new_rows_as_its_model_does(seed):
         assert np.abs(powers / powers.sum(axis=1, keepdims=True) - probabilities).mean() < 0.003
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_outputs_that_tie_at_zero_give_the_first_label(seed):
+    units = [Unit((n,), "relu") for n in range(3)] + [Unit((n,), "softmax") for n in (3, 4, 5)]
+    features = tuple(Feature(f"x{n}", "number") for n in range(3))
+    preprocessing = Preprocessing(features, Target("y", "multiclass", ("a", "b", "c")))
+    weights = np.random.default_rng(seed).uniform(0.5, 9, 6).astype(np.float32)
+    conversion = Conversion.of(Model(Network(3, 3, tuple(units)), weights, preprocessing), None)
+    assert conversion.twin.weight_bits == 13
+    assert conversion.twin.scores(np.full((1, 3), -100)).tolist() == [[0, 0, 0]]
+
+
 def cancelling():
     """The answer is a small difference of two large units, beside 100 inputs of no account."""
     features = tuple(Feature(f"x{n}", "number") for n in range(102))

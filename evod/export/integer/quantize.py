@@ -219,6 +219,9 @@ class _Fitter:
         shares = slopes**2 + 1e-5
         shares /= shares.sum()
         means, mean_net = x @ shares, float(net @ shares)
+        # A unit with no bias gets none, so that outputs which tie at 0 still do.
+        if not trained.get(BIAS) and not any(source.zero for source in sources):
+            means, mean_net = 0 * means, 0.0
         x -= means[:, None]
         moments = (x * shares) @ x.T
         moments += np.eye(len(x)) * (RIDGE * moments.trace() / max(len(x), 1) + 1)
@@ -238,11 +241,12 @@ class _Fitter:
         scale = gain * kept * 2**shift
         rounded = _round_in_turn(weights * scale, inverse, self.heaviest)
         rounded = np.trunc(rounded * min(room / max(np.abs(rounded) @ largest, 1), 1))
-        bias = (mean_net * scale - rounded @ means + (2**shift - 1) / 2) / 2**self.bias_shift
+        bias = round((mean_net * scale - rounded @ means) / 2**self.bias_shift)
+        bias += 2**shift // 2 >> self.bias_shift  # So that the shift rounds to the nearest.
         unit = IntegerUnit(
             tuple(source.place for source in sources),
             tuple(map(int, rounded)),
-            round(min(max(bias, -LARGEST), LARGEST)),
+            min(max(bias, -LARGEST), LARGEST),
             shift,
         )
         return unit, kept
