@@ -6,13 +6,11 @@ from random import Random
 
 import numpy as np
 from sklearn.datasets import load_digits
-from support.networks import encoding
+from support.networks import encoding, training_for
 
 from benchmarks.measuring import heading, row, seconds, side_by_side, times
 from benchmarks.peers import scalar
 from evod.core.trial import Trial
-from evod.encodings import encoding_for
-from evod.problems.training import course_for
 from evod.training.compiling import compiled
 from evod.training.lanes import WIDTH, fma, splat, vectors, zeros
 
@@ -33,7 +31,7 @@ def digits():
     bits[64:88, :64].flat[rng.choice(24 * 64, 400, replace=False)] = 1
     bits[88:, 64:88].flat[rng.choice(10 * 24, 166, replace=False)] = 1
     bits[64:, 98] = 1
-    return encoding_for(like.settings, replace(like.task, **names, **rows)), [
+    return type(like)(like.settings, replace(like.task, **names, **rows)), [
         "".join(map(str, bits.flat))
     ] * 2
 
@@ -64,16 +62,16 @@ def best_jax(coding, genotypes):
 
 def compare(name, coding, genotypes, with_jax):
     trials = [Trial(n, n, genotype, n, WIDTH) for n, genotype in enumerate(genotypes)]
-    course, mean_tsse = course_for(coding), scalar.trainer(coding)
+    course, mean_tsse = training_for(coding), scalar.trainer(coding)
 
     def one_by_one():
         return [mean_tsse(genotype, n, 4) for n, genotype in enumerate(genotypes)]
 
     contenders = {
-        "evod": rate_of(lambda: course.train(trials), WIDTH * len(trials)),
+        "evod": rate_of(lambda: course.evaluate(trials), WIDTH * len(trials)),
         "scalar": rate_of(one_by_one, 4 * len(trials)),
     }
-    results, peers = course.train(trials), [one_by_one()]
+    results, peers = course.evaluate(trials), [one_by_one()]
     if with_jax:
         setup, contenders["jax"], train = best_jax(coding, genotypes)
         peers.append(train())

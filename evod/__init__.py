@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from evod.api.ask_and_tell import Search as Search
     from evod.api.experiment import Experiment as Experiment
     from evod.api.lab import Lab as Lab
     from evod.api.lab import open as open
@@ -19,7 +20,19 @@ if TYPE_CHECKING:
     from evod.core.errors import InputError as InputError
     from evod.estimators import EvodClassifier as EvodClassifier
     from evod.estimators import EvodRegressor as EvodRegressor
+    from evod.problems.functions.controller import Controller as Controller
+    from evod.problems.functions.definition import Problem as Problem
+    from evod.problems.functions.genes import Choice as Choice
+    from evod.problems.functions.genes import Integer as Integer
+    from evod.problems.functions.genes import Real as Real
+    from evod.problems.functions.genome import Genome as Genome
+    from evod.problems.functions.networks import LSystem as LSystem
+    from evod.problems.functions.networks import Matrix as Matrix
+    from evod.problems.functions.networks import Modular as Modular
+    from evod.problems.functions.space import Space as Space
+    from evod.problems.functions.space import Vector as Vector
     from evod.problems.patterns.evaluate import evaluate as evaluate
+    from evod.problems.patterns.own import Patterns as Patterns
 
 __version__ = "0.1.0"
 
@@ -35,6 +48,19 @@ _HOMES = {
     "run_config": "api.running",
     "EvodClassifier": "estimators",
     "EvodRegressor": "estimators",
+    "Problem": "problems.functions.definition",
+    "Genome": "problems.functions.genome",
+    "Space": "problems.functions.space",
+    "Choice": "problems.functions.genes",
+    "Integer": "problems.functions.genes",
+    "Real": "problems.functions.genes",
+    "Vector": "problems.functions.space",
+    "Controller": "problems.functions.controller",
+    "Matrix": "problems.functions.networks",
+    "Modular": "problems.functions.networks",
+    "LSystem": "problems.functions.networks",
+    "Patterns": "problems.patterns.own",
+    "Search": "api.ask_and_tell",
     "EvodError": "core.errors",
     "InputError": "core.errors",
 }

@@ -46,7 +46,7 @@ def refusal(*arguments):
         (XOR + "search = {window = 10000, islands = 1000}", "must not exceed 20,000"),
         (
             XOR + 'network = {encoding = "modular", constraints = ["absent", "positive"]}',
-            "only the 'matrix' encoding",
+            "network.constraints: no effect",
         ),
         (XOR + 'time = "soon"', "time: should be a duration such as"),
         (XOR + "search = 3", "search: should be a section"),
@@ -56,8 +56,8 @@ def refusal(*arguments):
         ),
         ('[experiments.a]\ntask = "xnor"', "task: should be 'xor', 'four-quadrant'"),
         ('[experiments]\ntask = "xor"', "under a heading [experiments.NAME]"),
-        ("[experiments.a]\nseed = 1", "Give either `task`, or `data`"),
-        (XOR + 'data = "t.csv"', "Give either `task`, or `data`"),
+        ("[experiments.a]\nseed = 1", "Give either `task`, `patterns`"),
+        (XOR + 'data = "t.csv"', "Give either `task`, `patterns`"),
         (XOR + "holdout = 0.1", "holdout: only for a table"),
         (XOR + 'search.inheritance = "baldwinian"', "a matrix has no modules to grow"),
         (XOR + 'search.inheritance = "lamarckian"\nnetwork.encoding = "lsystem"', "to a recipe"),
@@ -176,12 +176,12 @@ limits = st.none() | st.integers(1, 9)
 
 
 @given(
-    st.builds(Budget, limits, limits, limits),
-    st.builds(Budget, limits, limits, limits),
+    st.builds(Budget, limits, limits, limits, limits),
+    st.builds(Budget, limits, limits, limits, limits),
     st.integers(0, 9),
 )
 def test_a_file_never_lowers_a_budget_or_ends_a_run(stored, asked, used):
-    progress = Progress(used, used, used)
+    progress = Progress(used, used, used, used)
     raised = stored.raised_to(asked, progress)
     assert all(new >= old for old, new in zip(stored, raised, strict=True) if old and new)
     assert stored.is_spent(progress) or not raised.is_spent(progress)

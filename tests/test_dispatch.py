@@ -9,7 +9,8 @@ from support.runs import begin, save
 
 from evod.core.trial import Result
 from evod.daemon.dispatch import Dispatcher
-from evod.daemon.pool import Answer, Pool, Trainer
+from evod.daemon.messages import Answer, Death
+from evod.daemon.pool import Pool, Trainer
 
 
 class Puppet(Trainer):
@@ -45,7 +46,7 @@ def test_any_order_of_answers_and_losses_gives_one_history():
         while not dispatcher.exchange():
             trainer = rng.choice([trainer for trainer in pool.trainers if trainer.queue])
             if rng.random() < 0.1:
-                trainer.retire(killer=None)
+                trainer.retire(None)
                 pool.enlist(Puppet(pool))
             else:
                 trainer.finish(rng.choice([1e-4, 1e-2, 2.0]))
@@ -77,10 +78,10 @@ def test_only_the_guilty_trial_fails_its_experiment():
     deaths = 0
     while not dispatcher.exchange():
         if any(trial.number == 21 for trial in pool.trainers[0].queue[0].trials):
-            pool.trainers[0].retire(killer="signal 11")
+            pool.trainers[0].retire(Death("signal 11"))
             pool.enlist(Puppet(pool))
             deaths += 1
         else:
             pool.trainers[0].finish()
-    assert (run.ledger.status, run.ledger.progress.trials, deaths) == ("failed", 21, 3)
-    assert run.ledger.reason == "trial 21 killed 3 trainers (the last: signal 11)"
+    assert (run.state.status, run.state.progress.trials, deaths) == ("failed", 21, 3)
+    assert run.state.reason == "trial 21 killed 3 trainers (the last: signal 11)"

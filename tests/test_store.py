@@ -21,15 +21,13 @@ from support.runs import begin, load, save
 import evod
 from evod.api.config import find_url
 from evod.core.blobs import pack, unpack
-from evod.core.defaults import merge
-from evod.daemon.pool import Answer
-from evod.encodings import encoding_for
-from evod.problems.training import training_for
+from evod.core.validation import merge
+from evod.daemon.messages import Answer
 from evod.store import experiments, schema
 from evod.store.database import Database
 
 QUICK = {"trials": 40, "search": {"population": 6, "window": 4}, "training": {"epochs": 2}}
-GROWING = {"task": "what-where", "growth": {"epochs": 1, "steps": 2}}
+GROWING = {"task": "what-where", "growth": {"epochs": 1, "steps": 2}, "training": {"epochs": 300}}
 TABLE = {
     "data": str(ROOT / "examples/penguins.csv"),
     "target": "Species",
@@ -38,14 +36,17 @@ TABLE = {
 DIVERGING = {"rate": 1e38, "derivative_offset": 1.0}
 METHODS = {
     "genitor": {"task": "xor", "search": {"retrials": 0.3}},
-    "generational": {"task": "xor", "search": {"algorithm": "generational", "mutation": 0.2}},
+    "generational": {
+        "task": "xor",
+        "search": {"algorithm": "generational", "window": 16, "mutation": 0.2},
+    },
     "random": {"task": "xor", "search": {"algorithm": "random"}},
     "islands": {"task": "xor", "trials": 70, "search": {"islands": 3, "migration_interval": 3}},
     "constraints": {"task": "xor", "network": {"constraints": ["absent", "negative", 2.0]}},
     "diverging": {"task": "xor", "training": DIVERGING | {"replicates": 2}},
     "lamarck": GROWING | {"search": {"inheritance": "lamarckian", "retrials": 0.3}},
     "lamarck-generational": GROWING
-    | {"search": {"inheritance": "lamarckian", "algorithm": "generational"}},
+    | {"search": {"inheritance": "lamarckian", "algorithm": "generational", "window": 16}},
     "recipes": GROWING
     | {"search": {"inheritance": "baldwinian"}, "network": {"encoding": "lsystem"}},
     "table": TABLE,
@@ -57,12 +58,12 @@ METHODS = {
 def drive(url, name, written, *, reloading):
     """Without reloading, in order and with one commit. Else out of order, and afresh each time."""
     (database, run), step = begin(url, name, written), 0
-    training = training_for(encoding_for(run.job.settings, run.job.task))
+    training = run.job.make_evaluator()
     while not run.is_over:
         trials = (
             run.take(3)[-1:] if reloading and run.is_searching and step % 3 == 0 else run.take(1)
         )
-        run.receive(trials, Answer(training.train(trials)))
+        run.receive(trials, Answer(training.evaluate(trials)))
         step += 1
         if run.is_over or (reloading and run.is_searching):
             save(database, run)
@@ -94,12 +95,13 @@ def test_the_stats_view_sums_up_the_evaluations(url):
 
 
 def test_diverged_trainings_are_null(url):
-    evod.run(task="copy", trials=5, training=DIVERGING, url=url, workers=0)
+    with pytest.raises(evod.EvodError, match=r"every evaluation failed.*lower training\.rate"):
+        evod.run(task="copy", trials=5, training=DIVERGING, url=url, workers=0)
     counted = evod.open(url).sql(
         "SELECT count(*) AS stored, count(tsse) AS finite FROM evaluations"
     )
     assert counted == [{"stored": 80, "finite": 0}]
-    assert "Its trainings diverged" in cli("best", "copy", "--url", url).stdout
+    assert "Training diverged" in cli("best", "copy", "--url", url).stdout
 
 
 def test_only_the_living_keep_weights(url):

@@ -5,9 +5,9 @@ from itertools import pairwise
 from benchmarks.papers import charts
 from benchmarks.papers.page import claims
 from benchmarks.papers.study import Study
-from evod.core.defaults import resolve
 from evod.encodings.lsystem import LSystem
 from evod.problems.patterns.papers import paper_task
+from evod.problems.patterns.settings import PatternSettings
 from evod.report.drawing import draw_network
 
 TASK, RECIPE = "four-quadrant", "A A>[BB]0A B>BB"
@@ -15,7 +15,7 @@ TASK, RECIPE = "four-quadrant", "A A>[BB]0A B>BB"
 
 def grammar(rewrites: int) -> LSystem:
     network = {"encoding": "lsystem", "rewrites": rewrites, "modules": 8}
-    return LSystem(resolve({"task": TASK, "network": network}), paper_task(TASK))
+    return LSystem(PatternSettings.resolve({"task": TASK, "network": network}), paper_task(TASK))
 
 
 def report(_: Study) -> dict[str, str]:

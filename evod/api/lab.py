@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from sqlalchemy import Connection
 
 from evod.api.config import Location, find_url
-from evod.api.status import DaemonState, StatusRow, daemon_state, status_rows
 from evod.core.budget import Budget
 from evod.core.errors import EvodError, InputError
+from evod.results.status import DaemonState, StatusRow, daemon_state, status_rows
 from evod.store import backup, experiments, lock, readonly_sql
 from evod.store.database import Database
 from evod.store.experiments import Record
@@ -68,7 +68,7 @@ class Lab:
 
     def report(self, names: str | Sequence[str], path: Location) -> None:
         """Write one offline page of HTML. Several names, or a series' repeats, are compared."""
-        from evod.api.reporting import write_report
+        from evod.report.gather import write_report
 
         names = [names] if isinstance(names, str) else names
         write_report({name: self.experiments(name) for name in names}, Path(path))
@@ -83,32 +83,39 @@ class Lab:
         trials: int | None = None,
         time: float | str | None = None,
         work: float | None = None,
+        evaluations: int | None = None,
+        until: float | None = None,
     ) -> None:
         """Queue it again. Limits that are given replace those of their kind, and any used up."""
         asked = Budget()
-        if (trials, time, work) != (None, None, None):
-            from evod.core.defaults import check
+        given = {"trials": trials, "time": time, "work": work, "evaluations": evaluations}
+        if any(limit is not None for limit in (*given.values(), until)):
             from evod.core.settings import Limits
+            from evod.core.validation import check
 
-            asked = check(Limits, {"trials": trials, "time": time, "work": work}).budget
+            asked = check(Limits, given | {"until": until}).budget
 
         def resume_one(connection: Connection, record: Record) -> Record | None:
-            """Returns the record if its budget leaves no room."""
-            budget = record.budget
+            """Returns the record if its limits leave no room."""
+            budget, goal = record.budget, record.goal if until is None else until
             if any(asked):
-                limits = zip(asked, budget.unspent(record.progress), strict=True)
+                limits = zip(asked, budget.unspent(record.used), strict=True)
                 budget = Budget._make(new or old for new, old in limits)
-            if budget.is_spent(record.progress) and (record.status == "done" or any(asked)):
-                return record
-            experiments.resume(connection, record, budget)
-            return None
+                if budget.is_spent(record.used):
+                    return record
+                if record.ended_by == "goal":
+                    goal = until
+            return None if experiments.resume(connection, record, budget, goal) else record
 
         first, *others = self._steer(name, resume_one)
         if first and all(others):
-            trials, seconds, work = first.progress
+            trials, seconds, work, evaluations = first.used
+            if first.ended_by == "goal" and not any(asked):
+                raise InputError(f"{first.name!r} has reached its goal. Give a budget, or --until.")
             raise InputError(
-                f"{first.name!r} has had {trials} trials, {seconds:.0f} s and {work:.3g} updates. "
-                "Give a higher total --trials, --time or --work."
+                f"{first.name!r} has had {trials} trials, {evaluations} evaluations, "
+                f"{seconds:.0f} s and {work:.3g} updates. "
+                "Give a higher total --trials, --evaluations, --time or --work."
             )
 
     def delete(self, name: str) -> None:

@@ -1,29 +1,33 @@
 """From a config file or arguments to checked experiments. Nothing is written yet."""
 
 import logging
-from collections.abc import Iterator, Mapping
+import os
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from pydantic import Field
 from sqlalchemy import URL
 
+from evod.api.catalogue import Catalogue
 from evod.api.config import CONFIG, Location, find_url, read_config
-from evod.core.defaults import Layer, check, merge, resolve
 from evod.core.errors import InputError, suggest
-from evod.core.settings import Limits, Section, StoreSettings, TrainerSettings
-from evod.encodings import encoding_for
-from evod.networks.settings import Entry, Settings
-from evod.problems.patterns.papers import paper_task
-from evod.problems.tables.table import Table
+from evod.core.problem import BaseProblem
+from evod.core.settings import Limits, Section, Settings, StoreSettings, TrainerSettings
+from evod.core.trial import SearchState, derive_seed
+from evod.core.validation import Written, check, merge
+from evod.problems import KIND_BY_KEY, class_for, problem_class
+from evod.search import search_for
+from evod.search.playoff import affordable_trials
 from evod.store import experiments
 from evod.store.database import Database
-from evod.store.submissions import Submission
+from evod.store.submissions import Submission, refuse_idle_keys
 
 log = logging.getLogger(__name__)
 
-Columns = Mapping[str, Any]
+_BUDGETS = Limits.model_fields.keys() - {"until"}
 
 
 class ConfigFile(Section):
@@ -32,11 +36,19 @@ class ConfigFile(Section):
     experiments: dict[str, Any] = {}  # noqa: RUF012
 
 
+class Entry(Limits):
+    """The keys of an experiment that decide nothing about its history."""
+
+    seeds: int | None = Field(default=None, ge=1, le=1000)
+    """Makes this many repeats, NAME-1 to NAME-N, with seeds that count up from `seed`."""
+
+
 @dataclass
 class Plan:
     url: URL
     trainers: TrainerSettings = field(default_factory=TrainerSettings)
     submissions: list[Submission] = field(default_factory=list)
+    catalogue: Catalogue = field(default_factory=Catalogue)
     serving: bool = False
     """For the service, which a stored experiment's spoilt file must not keep from starting."""
 
@@ -49,45 +61,80 @@ class Plan:
         if workers is not None:
             self.trainers = check(TrainerSettings, {"workers": workers})
 
-    def add(self, name: str, written: Layer, folder: Path, columns: Columns | None = None) -> None:
-        """One experiment, or its repeats. `columns` stand in for a `data` file."""
-        entry = check(Entry, written)
+    def admit(self, reference: str) -> None:
+        """Let the daemon run a problem that none of these experiments has."""
+        kind = problem_class("function")
+        self.catalogue.admit(kind.pose(kind.settings_model(), {"problem": reference}, Path()))
+
+    def add(self, name: str, written: Written, folder: Path) -> None:
+        """One experiment, or its repeats. Its data or code is a value, or a path from `folder`."""
         if not (0 < len(name) <= 200 and name.isprintable()):
             raise InputError(f"A name has 1 to 200 printable characters, unlike {name[:200]!r}.")
-        if (entry.task is None) == (entry.data is None and columns is None):
-            raise InputError("Give either `task`, or `data` with `target`.")
-        history = {key: value for key, value in written.items() if key in Settings.model_fields}
+        keys = {k: os.fspath(v) if isinstance(v, os.PathLike) else v for k, v in written.items()}
+        entry = check(Entry, {key: keys.pop(key) for key in Entry.model_fields if key in keys})
+        kind = class_for(keys)
+        sources = {key: keys.pop(key) for key in kind.source_keys if key in keys}
+        first = check(kind.settings_model, keys, also=[*Entry.model_fields, *kind.source_keys]).seed
         for repeat in range(entry.seeds or 1):
-            settings = resolve(history | {"seed": entry.seed + repeat})
-            full_name = f"{name}-{repeat + 1}" if entry.seeds else name
+            settings = kind.settings_model.resolve(keys | {"seed": first + repeat})
+            full_name, series = (f"{name}-{repeat + 1}", name) if entry.seeds else (name, None)
             if full_name in self.names:
                 raise InputError(f"The name {full_name!r} is used twice. Rename one.")
-            source = columns if entry.data is None else folder / Path(entry.data).expanduser()
-            table = None if source is None else self._table(full_name, source, settings)
-            if task := paper_task(entry.task) if entry.task else table and table.task:
-                encoding_for(settings, task)
-            series = name if entry.seeds else None
-            self.submissions.append(Submission(full_name, settings, entry.budget, table, series))
+            problem = self._pose(full_name, kind, settings, sources, folder)
+            submission = Submission(
+                full_name, kind.kind, settings, problem, entry.budget, entry.until, series
+            )
+            self.submissions.append(self._checked(submission))
 
-    def _table(self, name: str, source: Path | Columns, settings: Settings) -> Table | None:
-        from evod.problems.tables.prepare import prepare
-
+    def _pose(
+        self, name: str, kind: type[BaseProblem], settings: Settings, sources: Written, folder: Path
+    ) -> BaseProblem | None:
         try:
-            return prepare(source, settings, settings.seed)
+            return kind.pose(settings, sources, folder)
         except InputError as error:
-            if self.serving or (isinstance(source, Path) and not source.exists()):
-                with suppress(InputError), Database.open(self.url).reading() as connection:
-                    if experiments.lookup(connection, name):
-                        log.warning("%s: the stored copy of its table is used. %s", name, error)
-                        return None
-            raise
+            paths = [folder / Path(s).expanduser() for s in sources.values() if isinstance(s, str)]
+            is_gone = not kind.runs_foreign_code and not all(path.exists() for path in paths)
+            if not ((self.serving or is_gone) and self._is_stored(name)):
+                raise
+            instead = (
+                "it waits" if kind.runs_foreign_code else "the stored copy of its table is used"
+            )
+            log.warning("%s: %s. %s", name, instead, error)
+            return None
+
+    def _checked(self, submission: Submission) -> Submission:
+        if (problem := submission.problem) is None:
+            return submission
+        for budget, limit in submission.budget._asdict().items():
+            if limit and budget not in problem.budgets:
+                raise InputError(
+                    f"{budget}: this kind of problem has no such budget. Give another."
+                )
+        if (most := submission.budget.evaluations) and not affordable_trials(problem, most):
+            least = problem.replicates + problem.confirmations(1) * problem.final_replicates
+            raise InputError(
+                f"evaluations: one trial and its confirmation need {least}, not {most}."
+            )
+        with _errors_at("founders: "):
+            read = search_for(problem, SearchState()).reads()
+        idle = [key for key in submission.settings.chosen() if key not in read]
+        submission = replace(submission, idle_keys=idle)
+        if idle and not self._is_stored(submission.name):
+            refuse_idle_keys(submission)
+        self.catalogue.admit(problem)
+        return submission
+
+    def _is_stored(self, name: str) -> bool:
+        with suppress(InputError), Database.open(self.url).reading() as connection:
+            return experiments.lookup(connection, name) is not None
+        return False
 
 
 def plan_config(
     path: Path | None,
     url: Location | None,
     only: str | None = None,
-    overrides: Layer | None = None,
+    overrides: Written | None = None,
     *,
     serving: bool = False,
 ) -> Plan:
@@ -99,7 +146,7 @@ def plan_config(
     if only is not None and only not in config.experiments:
         raise InputError(f"{path} has no experiment {only!r}. {suggest(only, config.experiments)}")
     plan = Plan(find_url(url, path), config.trainers, serving=serving)
-    replaced = Limits.model_fields if overrides.keys() & Limits.model_fields else ()
+    replaced = _BUDGETS if overrides.keys() & _BUDGETS else ()
     for name, entry in config.experiments.items():
         with _errors_at(f"{path}, [experiments.{name}]: "):
             if not isinstance(entry, dict):
@@ -110,9 +157,29 @@ def plan_config(
     return plan
 
 
-def default_name(written: Layer) -> str:
-    """The task's name, or the file's."""
-    return str(written.get("task") or Path(written.get("data", "").removesuffix(".gz")).stem)
+def plan_one(name: str | None, url: Location | None, written: Written) -> Plan:
+    """An experiment, or a series, that is in no config file."""
+    plan, given = Plan(find_url(url)), default_name(written) if name is None else name
+    plan.add("unnamed" if given is None else given, written, Path())
+    if given is None:  # What is in memory has no name, so it goes by its content.
+        (one,) = plan.submissions
+        assert one.problem
+        flat = one.settings.flat()
+        chosen = {key: flat[key] for key in one.settings.chosen()}
+        content = derive_seed(repr(chosen), one.problem.posed.digest or "")
+        plan.submissions = [replace(one, name=f"{one.kind}-{content % 2**32:08x}")]
+    return plan
+
+
+def default_name(written: Written) -> str | None:
+    """The task's name, or the file's. None for what is in memory."""
+    source = next((written[key] for key in KIND_BY_KEY if key in written), None)
+    if not isinstance(source, str | os.PathLike):
+        return None
+    name = os.fspath(source)
+    if "problem" in written:
+        return name.rpartition(":")[0].removesuffix(".py").rpartition("/")[2] or name
+    return Path(name.removesuffix(".gz")).stem
 
 
 @contextmanager

@@ -1,28 +1,25 @@
 """Run experiments, hand them to a daemon, or be the daemon."""
 
 import logging
-import os
 import time as clock
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from evod.api.config import Location, find_url
+from evod.api.config import Location
 from evod.api.experiment import Experiment
 from evod.api.lab import Lab
-from evod.api.plan import Plan, default_name, plan_config
+from evod.api.plan import Plan, plan_config, plan_one
 from evod.core.errors import EvodError, InputError
-from evod.core.trial import derive_seed
 from evod.daemon.outage import Outage
 from evod.daemon.pool import Pool
 from evod.daemon.service import pool_for, serve
-from evod.problems.tables.frames import as_columns, declared_categories
 from evod.store import experiments, lock
 from evod.store.database import Database, Unavailable
 from evod.store.submissions import take_in
 
 log = logging.getLogger(__name__)
+summaries = logging.getLogger("evod.summary")
 
 Watch = Callable[[Lab], None]
 """Called a few times a second while experiments run."""
@@ -32,7 +29,6 @@ def run(
     data: Any = None,
     target: Any = None,
     *,
-    task: str | None = None,
     name: str | None = None,
     url: Location | None = None,
     workers: int | None = None,
@@ -40,31 +36,27 @@ def run(
 ) -> Experiment:
     """Run an experiment to the end of its budget. Called again, it resumes.
 
-    `data` is a file, a data frame, a mapping of columns or a 2-D array, and `target` a column's
-    name, its number from 1, or an array of values. Or else `task` is one of the papers' tasks.
-    `settings` are the keys of an experiment in a config file, such as `time="30s"`, `seed=2` or
-    `search={"islands": 4}`. With `workers=0` the training is done in this process.
+    `data` is a `Problem`, `Patterns`, or a table: a file, a data frame, a mapping of columns or a
+    2-D array. A table's `target` is a column's name, its number from 1, or an array of values.
+    `settings` are the keys of an experiment in a config file, such as `task="xor"`, `time="30s"`,
+    `seed=2` or `search={"islands": 4}`. With `workers=0` the evaluations are done in this process.
     """
     if "seeds" in settings:
         raise InputError("`run` makes one experiment. For repeats, use `run_config` or a loop.")
-    columns = None
-    if isinstance(data, str | os.PathLike):
-        settings["data"] = os.fspath(data)
-    elif data is not None:
-        columns, target = as_columns(data, target)
-        if declared := declared_categories(columns):
-            settings["categorical"] = [*declared, *settings.get("categorical", [])]
-    written = {
-        k: v for k, v in (settings | {"task": task, "target": target}).items() if v is not None
-    }
-    plan = Plan(find_url(url))
+    plan = plan_one(name, url, _written(data, target, settings))
     plan.use_workers(workers or None)
-    plan.add(name or default_name(written) or "table", written, Path(), columns)
-    if name is None and columns is not None:  # Arrays have no name, so they go by their content.
-        (one,) = plan.submissions
-        content = derive_seed(one.settings.model_dump_json(), one.table.digest if one.table else "")
-        plan.submissions = [replace(one, name=f"table-{content % 2**32:08x}")]
     return _outcome(plan, execute(plan, in_process=workers == 0))[0]
+
+
+def _written(data: Any, target: Any, settings: dict[str, Any]) -> dict[str, Any]:
+    """The arguments of `run`, as the keys of an experiment."""
+    key = getattr(type(data), "experiment_key", "data")
+    keys = {key: data, "target": target} | settings
+    if key == "data" and data is not None:
+        from evod.problems.tables.arguments import table_keys
+
+        keys = table_keys(keys)
+    return {key: value for key, value in keys.items() if value is not None}
 
 
 def run_config(
@@ -87,6 +79,10 @@ def submit(plan: Plan, *, restart: bool = False) -> Lab:
     """Store all of the plan's experiments or, if one is refused, none."""
     if not plan.submissions:
         raise InputError("There are no experiments. Add one under [experiments.NAME].")
+    shown = {one.series or one.name: one.problem for one in reversed(plan.submissions)}
+    for title, problem in reversed(shown.items()):
+        if lines := problem and problem.summary():
+            summaries.info("%s: %s", title, "\n  ".join(lines))
     database = Database.open(plan.url, create=True)
     with database.writing() as connection:
         news = [take_in(connection, one, restart=restart) for one in plan.submissions]
@@ -97,6 +93,10 @@ def submit(plan: Plan, *, restart: bool = False) -> Lab:
 
 def execute(plan: Plan, watch: Watch = lambda _: None, *, in_process: bool = False) -> Lab:
     """Submit, and be the daemon until the experiments end. Beside a live daemon, follow instead."""
+    problems = [one.problem for one in plan.submissions if one.problem]
+    in_process = in_process and not any(problem.timeout for problem in problems)
+    for problem in [] if in_process else problems:
+        problem.check_portable()
     lab, names = submit(plan, restart=True), set(plan.names)
     followed: tuple[str, int] | None = None
     outage = Outage()
@@ -105,12 +105,20 @@ def execute(plan: Plan, watch: Watch = lambda _: None, *, in_process: bool = Fal
             if not _any_unfinished(lab.database, names):
                 return lab
             if not lock.is_served(lab.database):
-                serve(plan.url, _pool(plan, in_process), until=names, watch=lambda: watch(lab))
+                serve(
+                    plan.url,
+                    _pool(plan, in_process),
+                    plan.catalogue,
+                    until=names,
+                    watch=lambda: watch(lab),
+                )
                 return lab
             if (daemon := lab.daemon()) and followed != (daemon["host"], daemon["pid"]):
                 _offer_again(lab.database, names)
                 followed = daemon["host"], daemon["pid"]
                 log.info("A daemon is running already. It has the work; following it.")
+                if any(problem.code for problem in problems):
+                    log.warning("If that daemon was not given this code, this waits until it ends.")
             outage.end()
             watch(lab)
             clock.sleep(0.2)
@@ -125,7 +133,7 @@ def _offer_again(database: Database, names: set[str]) -> None:
     with database.writing() as connection:
         for record in experiments.records(connection):
             if record.name in names and record.status == "running":
-                experiments.resume(connection, record, record.budget)
+                experiments.resume(connection, record, record.budget, record.goal)
 
 
 def _pool(plan: Plan, in_process: bool) -> Pool:
@@ -138,7 +146,7 @@ def _pool(plan: Plan, in_process: bool) -> Pool:
 
 def _any_unfinished(database: Database, names: set[str]) -> bool:
     with database.reading() as connection:
-        return any(name in names for name, _ in experiments.needing_a_daemon(connection).values())
+        return any(one.name in names for one in experiments.needing_a_daemon(connection).values())
 
 
 def start(plan: Plan, watch: Watch = lambda _: None) -> None:
@@ -153,7 +161,13 @@ def start(plan: Plan, watch: Watch = lambda _: None) -> None:
                         log.info("%s", news)
             except InputError as conflict:
                 log.error("Skipped: %s", conflict)
-            del plan.submissions[0]  # The service has no more use for its table.
+            del plan.submissions[0]  # The service has no more use for its data.
         log.info("Serving %s.", database.name)
 
-    serve(plan.url, pool_for(plan.trainers), on_start=take_in_each, watch=lambda: watch(lab))
+    serve(
+        plan.url,
+        pool_for(plan.trainers),
+        plan.catalogue,
+        on_start=take_in_each,
+        watch=lambda: watch(lab),
+    )

@@ -6,7 +6,7 @@ import click
 
 import evod
 from evod.cli import export, inspect, manage, predict, report, run
-from evod.core.errors import EvodError, without_passwords
+from evod.core.errors import EvodError, tame, without_passwords
 
 
 class Commands(click.Group):
@@ -24,7 +24,9 @@ class Commands(click.Group):
         except (OSError, MemoryError) as error:
             raise click.ClickException(str(error) or "Out of memory.") from None
         except click.UsageError as error:  # It may quote a URL that was put in the wrong place.
-            raise click.UsageError(without_passwords(error.format_message()), error.ctx) from None
+            raise click.UsageError(
+                tame(without_passwords(error.format_message())), error.ctx
+            ) from None
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})

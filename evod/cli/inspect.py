@@ -45,8 +45,7 @@ def best(lab: "evod.Lab", name: str, as_json: bool) -> None:
     from evod.cli.printing import print_json
     from evod.cli.result_text import print_best
 
-    found = lab[name].best()
-    print_json(found) if as_json else print_best(name, found)
+    print_json(lab[name].best()) if as_json else print_best(lab[name])
 
 
 @click.command()
@@ -54,7 +53,7 @@ def best(lab: "evod.Lab", name: str, as_json: bool) -> None:
 @options.as_json
 @options.with_lab
 def front(lab: "evod.Lab", name: str, as_json: bool) -> None:
-    """List the best networks of each size, from tiny to accurate."""
+    """List the best of each size or cost, from the smallest up."""
     from evod.cli.printing import print_json
     from evod.cli.result_text import print_front
 
@@ -84,11 +83,13 @@ def show(
 
     experiment, chosen = lab[name], individual if id_ is None else id_
     if output:
-        from evod.api.pictures import save_network
+        from evod.report.picture_files import save_network
 
         save_network(experiment, chosen, output)
+    elif as_json:
+        print_json(experiment.show(chosen))
     else:
-        (print_json if as_json else print_individual)(experiment.show(chosen))
+        print_individual(experiment, chosen)
 
 
 @click.command()
@@ -118,11 +119,11 @@ def lineage(
 
     rows = lab[name].lineage(individual if id_ is None else id_, depth)
     if output:
-        from evod.api.pictures import save_lineage
+        from evod.report.picture_files import save_lineage
 
         save_lineage(rows, output)
     else:
-        (print_json if as_json else print_lineage)(rows)
+        print_json(rows) if as_json else print_lineage(lab[name], rows)
 
 
 @click.command()

@@ -38,6 +38,10 @@ database = group(
 budget = group(
     click.option("--time", metavar="DURATION", help="Budget of running time, such as 30s or 2h."),
     click.option("--trials", type=int, metavar="N", help="Budget of trials."),
+    click.option(
+        "--evaluations", type=int, metavar="N", help="Budget of trainings or calls, all told."
+    ),
+    click.option("--until", type=float, metavar="VALUE", help="End when this is clearly reached."),
     click.option("--work", type=float, metavar="N", help="Budget of connection updates."),
 )
 

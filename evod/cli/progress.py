@@ -8,9 +8,8 @@ from contextlib import ExitStack, contextmanager, suppress
 
 from evod.api.lab import Lab
 from evod.api.running import Watch
-from evod.cli.printing import tame
 from evod.cli.status_text import screenful, status_lines
-from evod.core.errors import EvodError
+from evod.core.errors import EvodError, tame
 
 log = logging.getLogger(__name__)
 
@@ -23,7 +22,8 @@ class _Lines(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         with suppress(OSError):  # A full disk or a closed pipe must not stop the daemon.
-            print(time.strftime("%H:%M:%S"), tame(record.getMessage()), file=sys.stderr, flush=True)
+            stamp = [] if record.name == "evod.summary" else [time.strftime("%H:%M:%S")]
+            print(*stamp, tame(record.getMessage()), file=sys.stderr, flush=True)
 
 
 @contextmanager

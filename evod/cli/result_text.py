@@ -1,69 +1,39 @@
 """Individuals, fronts and ancestries as text."""
 
 import shlex
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from evod.cli.printing import note, print_json, say, table
-from evod.core.wording import figure, measured, score_text, verdict_lines
+from evod.cli.printing import note, print_json, say
+from evod.core.wording import indented, table
 
 if TYPE_CHECKING:
     from evod import Experiment, Lab
-    from evod.api.ancestry import Ancestor
-    from evod.api.experiment import Best, FrontRow, Shown
-    from evod.problems.patterns.evaluate import Evaluation
-
-LONGEST_GENOTYPE = 500
-SMALL_NETWORK = 60
-"""The most connections of a table's network that `run` spells out."""
+    from evod.results.ancestry import Ancestor
+    from evod.results.rows import FrontRow
 
 
-def _indented(lines: Sequence[str]) -> list[str]:
-    return [f"    {line}" for line in lines]
-
-
-def _growth(steps: Sequence[Mapping[str, Any]]) -> list[str]:
-    if not steps:
-        return []
-    rows = []
-    for step in steps:
-        grew, sizes = (
-            f"h{step['module']}" if step["module"] else "",
-            " ".join(map(str, step["sizes"])),
-        )
-        rows.append(
-            (str(step["step"]), grew, sizes, str(step["connections"]), figure(step["tsse"]))
-        )
-    return _indented(table(("stage", "grew", "sizes", "connections", "TSSE"), rows))
-
-
-def _body(shown: "Shown") -> list[str]:
-    lines = _indented(shown["network"])
-    if shown["score"] is not None:
-        lines.append("  (numbers are standardised; `evod export` includes that)")
-    elif len(shown["genotype"]) <= LONGEST_GENOTYPE:
-        lines.append(f"  genotype {shown['genotype']}")
-    return lines + _growth(shown["growth"])
-
-
-def print_individual(shown: "Shown") -> None:
+def print_individual(experiment: "Experiment", individual: int | None) -> None:
+    problem, shown = experiment.problem, experiment.show(individual)
     parents = " and ".join(map(str, shown["parents"]))
     origin = f"{shown['operator']} of {parents}" if parents else shown["operator"]
-    score = "" if shown["score"] is None else f"; validation score {shown['score']:.4f}"
     say(
         f"Individual {shown['individual']}: {origin}, born in trial {shown['born_trial']:,}",
-        f"  {shown['connections']:,} connections; {measured(shown)}{score}",
-        *_body(shown),
+        f"  {problem.evidence_line(shown)}",
+        *problem.body_lines(shown),
     )
+    if failure := shown["failure"]:
+        say(f"  It failed in trial {failure['trial']:,}: {failure['message']}")
+        say(*indented(failure["traceback"].splitlines()))
 
 
-def print_best(name: str, best: "Best", *, brief: bool = False) -> None:
-    title = "recommended" if best["metric"] else "winner"
-    size = f"{best['connections']:,} connections{' at birth' if best['growth'] else ''}"
-    say(f"{name}: {title} is individual {best['individual']}, with {size}")
-    say(*(f"  {line}" for line in verdict_lines(best)))
-    if not (brief and best["metric"] and best["connections"] > SMALL_NETWORK):
-        say(*_body(best))
+def print_best(experiment: "Experiment", *, brief: bool = False) -> None:
+    problem, best = experiment.problem, experiment.best()
+    say(
+        f"{experiment.name}: {problem.title(best)}",
+        *(f"  {line}" for line in problem.verdict_lines(best)),
+        *problem.body_lines(best, brief=brief),
+    )
 
 
 def thinned(rows: "list[FrontRow]", most: int) -> "list[FrontRow]":
@@ -73,45 +43,34 @@ def thinned(rows: "list[FrontRow]", most: int) -> "list[FrontRow]":
 
 
 def print_front(experiment: "Experiment", most: int | None = None) -> None:
-    metric = experiment.about.summary.metric if experiment.about else None
-    rows = experiment.front()
-    cells = (
-        (
-            *(str(row["individual"]), f"{row['connections']:,}", str(row["hidden"])),
-            *(str(row["inputs"]), score_text(row["score"], metric)),
-            "<- recommended" if row["recommended"] else "",
-        )
-        for row in (thinned(rows, most) if most else rows)
-    )
-    score = f"validation {metric}" if metric else "fitness"
-    say(*table(("individual", "connections", "hidden", "inputs", score, ""), cells, left=[5]))
+    rows = thinned(experiment.front(), most) if most else experiment.front()
+    cells = [
+        {"individual": str(row["individual"])}
+        | experiment.problem.front_cells(row)
+        | {"": "<- recommended" if row["recommended"] else ""}
+        for row in rows
+    ]
+    if not cells:
+        say("The front is empty: every member has failed.")
+        return
+    headings = list(cells[0])
+    left = [n for n, heading in enumerate(headings) if heading in ("", "genome")]
+    say(*table(headings, ([*row.values()] for row in cells), left))
 
 
-def print_lineage(rows: "Sequence[Ancestor]") -> None:
+def print_lineage(experiment: "Experiment", rows: "Sequence[Ancestor]") -> None:
+    objective, sizes = experiment.problem.objective, ["size"] * ("connections" in rows[0])
     cells = (
         (
             *(str(row["depth"]), str(row["individual"]), " ".join(map(str, row["parents"]))),
-            *(row["operator"], f"{row['connections']:,}", figure(row["tsse"])),
+            *(row["operator"], *(f"{row['connections']:,}" for _ in sizes)),
+            objective.text(row["fitness"]),
             *("" if row["gain"] is None else f"{row['gain']:+.2g}", row["change"]),
         )
         for row in rows
     )
-    headings = "depth", "id", "parents", "operator", "size", "TSSE", "gain", "change"
-    say(*table(headings, cells, left=(2, 3, 7)))
-
-
-def print_evaluation(found: "Evaluation") -> None:
-    finite = sorted(tsse for tsse in found["tsse"] if tsse is not None)
-    say(measured({**found, "tsse": found["mean"], "evaluations": len(found["tsse"])}))
-    if len(finite) > 1:
-        least, median, most = map(figure, (finite[0], finite[len(finite) // 2], finite[-1]))
-        say(f"  least {least}, median {median}, most {most}")
-    grown = f", grown to {found['growth'][-1]['connections']:,}" if found["growth"] else ""
-    say(
-        f"  {found['connections']:,} connections{grown}",
-        *_indented(found["network"]),
-        *_growth(found["growth"]),
-    )
+    headings = "depth", "id", "parents", "operator", *sizes, objective.name, "gain", "change"
+    say(*table(headings, cells, left=(2, 3, len(headings) - 1)))
 
 
 def print_outcome(lab: "Lab", names: Sequence[str], as_json: bool) -> list[str]:
@@ -128,16 +87,18 @@ def print_outcome(lab: "Lab", names: Sequence[str], as_json: bool) -> list[str]:
     for row in [] if as_json else sound:
         if not (repeats and row["series"]):
             experiment = lab[row["name"]]
-            if experiment.about:
+            if experiment.problem.has_choice:
                 print_front(experiment, most=14)
                 say("")
-            print_best(row["name"], experiment.best(), brief=True)
+            print_best(experiment, brief=True)
             say("")
     for row in sound:
         name = shlex.quote(row["name"])
         if row["status"] != "done":
             note(f"{name} was stopped before its end. Run it again to go on.")
-        elif row["max_seconds"] and row["trials"] != row["max_trials"]:
+        elif row["ended_by"] == "goal":
+            note(f"{name} reached its goal after {row['trials']:,} trials.")
+        elif row["ended_by"] == "seconds":
             note(f"{name}: in a new database, --trials {row['trials']} repeats this run exactly.")
     gone = sorted(set(names) - {row["name"] for row in rows})
     failed = [

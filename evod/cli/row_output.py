@@ -8,8 +8,9 @@ import sys
 from decimal import Decimal
 from typing import Any
 
-from evod.cli.printing import say, table
+from evod.cli.printing import say
 from evod.core.spreadsheet import as_text
+from evod.core.wording import table
 from evod.store.readonly_sql import Answer
 
 

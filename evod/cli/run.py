@@ -18,6 +18,11 @@ if TYPE_CHECKING:
 _source = click.argument("source", metavar="[CONFIG | DATA]", type=options.FILE, required=False)
 _experiment = options.group(
     click.option("--task", metavar="NAME", help="A built-in task, instead of a file."),
+    click.option("--problem", metavar="FILE.py:NAME", help="An evod.Problem of your own."),
+    click.option("--patterns", metavar="FILE", help="Rows to learn exactly, as in the papers."),
+    click.option(
+        "--outputs", multiple=True, metavar="COLUMN", help="Of --patterns. May be repeated."
+    ),
     click.option("--name", help="The experiment's name. Of a config file, the only one to take."),
     options.budget,
     click.option("--seed", type=int, help="The source of all randomness. Default: 1."),
@@ -31,22 +36,14 @@ _experiment = options.group(
 def _plan(
     source: Path | None, name: str | None, url: str | None, settings: dict[str, Any], **keys: Any
 ) -> "Plan":
-    from evod.api.config import find_url
-    from evod.api.plan import Plan, default_name, plan_config
-    from evod.cli.printing import note
+    from evod.api.plan import plan_config, plan_one
+    from evod.problems import KIND_BY_KEY
 
     written = settings | options.given(keys)
-    is_config = source.suffix.lower() == ".toml" if source else "task" not in written
+    is_config = source.suffix.lower() == ".toml" if source else not written.keys() & KIND_BY_KEY
     if is_config:
-        plan = plan_config(source, url, name, written)
-    else:
-        written |= {"data": str(source)} if source else {}
-        plan = Plan(find_url(url))
-        plan.add(default_name(written) if name is None else name, written, Path())
-    tables = {s.series or s.name: s.table for s in reversed(plan.submissions) if s.table}
-    for title, table in reversed(tables.items()):
-        note(f"{title}: " + "\n  ".join(table.summary.lines()))
-    return plan
+        return plan_config(source, url, name, written)
+    return plan_one(name, url, written | ({"data": str(source)} if source else {}))
 
 
 @contextmanager
@@ -84,6 +81,7 @@ def run(workers: int | None, as_json: bool, **arguments: Any) -> None:
     \b
         evod run                                   the experiments of evod.toml
         evod run wine.csv --target quality --time 30s
+        evod run --problem mine.py:problem --evaluations 300
         evod run --task copy --set search.algorithm=generational
     """
     plan = None
@@ -105,13 +103,23 @@ def run(workers: int | None, as_json: bool, **arguments: Any) -> None:
 
 @click.command()
 @click.argument("config", type=options.FILE, required=False)
+@click.option(
+    "--problem",
+    "problems",
+    multiple=True,
+    metavar="FILE.py:NAME",
+    help="A problem that submitted experiments may use. May be repeated.",
+)
 @options.url
 @options.workers
-def start(config: Path | None, url: str | None, workers: int | None) -> None:
+def start(
+    config: Path | None, problems: tuple[str, ...], url: str | None, workers: int | None
+) -> None:
     """Run as a service, until stopped.
 
     It takes in the config file's experiments, resumes the unfinished, and waits for more. If the
-    database is named by --url or EVOD_URL, no config file is needed.
+    database is named by --url or EVOD_URL, no config file is needed. It runs only the code that
+    the config file or --problem names.
     """
     with _until_signalled():
         from evod.api import running
@@ -120,9 +128,11 @@ def start(config: Path | None, url: str | None, workers: int | None) -> None:
         from evod.cli.progress import progress_shown
 
         with progress_shown() as watcher:
-            needs_no_file = config is None and not CONFIG.exists() and named_url(url)
+            needs_no_file = config is None and not CONFIG.exists() and (named_url(url) or problems)
             plan = Plan(find_url(url)) if needs_no_file else plan_config(config, url, serving=True)
             plan.use_workers(workers)
+            for reference in problems:
+                plan.admit(reference)
             running.start(plan, watcher(None))
     click.echo("Stopped.", err=True)
 
@@ -162,9 +172,10 @@ def evaluate(settings: dict[str, Any], as_json: bool, **arguments: Any) -> None:
         evod evaluate --task xor --genotype 000000000000110001110001001101
         evod evaluate --task what-where --genotype "h1=1(i1) h2=1(i1) o1(h1) o2(h2)" --grow
     """
-    from evod.cli.printing import print_json
-    from evod.cli.result_text import print_evaluation
+    from evod.cli.printing import print_json, say
+    from evod.problems.patterns.evaluate import evaluation_lines
 
     if doubled := settings.keys() & arguments.keys():
         raise InputError(f"Give that with --{min(doubled)}, not with --set.")
-    (print_json if as_json else print_evaluation)(evod.evaluate(**arguments | settings))
+    found = evod.evaluate(**arguments | settings)
+    print_json(found) if as_json else say(*evaluation_lines(found))

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from statistics import median
 from typing import TYPE_CHECKING
 
-from evod.cli.printing import say, shortened, table
-from evod.core.wording import duration, figure
+from evod.cli.printing import say, shortened
+from evod.core.wording import duration, figure, table
 
 if TYPE_CHECKING:
     from evod import Lab
-    from evod.api.status import DaemonState, StatusRow
+    from evod.results.status import DaemonState, StatusRow
 
 _EMPTY = "There are no experiments. Add some with `evod submit`."
 _LISTED_REPEATS = 5
@@ -27,9 +27,9 @@ def daemon_line(daemon: "DaemonState | None") -> str:
 
 
 def best_text(rows: "Sequence[StatusRow]") -> str:
-    """The leader's TSSE or, for a table, its score. Of several, the median."""
-    key, label = ("score", "score") if any(row["score"] for row in rows) else ("tsse", "TSSE")
-    values = [value for row in rows if (value := row[key]) is not None]  # type: ignore[literal-required]
+    """The leader's figure. Of several, the median."""
+    values = [row["fitness"] for row in rows if row["fitness"] is not None]
+    label = "score" if rows[0]["score"] is not None else rows[0]["objective"]
     return f"{label} {figure(median(values))}" if values else "-"
 
 
@@ -68,7 +68,11 @@ def status_lines(
         if is_series and (every_repeat or len(members) <= _LISTED_REPEATS):
             cells += [_cells(f"  {row['name']}", [row]) for row in members]
     headings = "experiment", "status", "budget", "trials", "trials/s", "left", "best so far"
-    failures = [f"{row['name']} failed: {row['reason']}" for row in rows if row["reason"]]
+    failures = [
+        f"{row['name']} {'failed' if row['status'] == 'failed' else 'waits'}: {row['reason']}"
+        for row in rows
+        if row["reason"]
+    ]
     if width:
         figures = table(headings[1:], (row[1:] for row in cells), left=(0, 5))
         room = max(width - 2 - max(map(len, figures)), len(headings[0]))

@@ -11,12 +11,12 @@ from rich.text import Text
 
 from evod.api.experiment import Experiment
 from evod.api.lab import Lab
-from evod.api.status import StatusRow
-from evod.cli.printing import say, shortened, tame
+from evod.cli.printing import say, shortened
 from evod.cli.result_text import thinned
 from evod.cli.status_text import daemon_line, running_first, screenful
-from evod.core.errors import InputError
-from evod.core.wording import figure, score_text
+from evod.core.errors import InputError, tame
+from evod.core.wording import figure
+from evod.results.status import StatusRow
 from evod.store.database import Unavailable
 
 REDRAW, APPEND = 1.0, 10.0
@@ -76,7 +76,7 @@ class View:
             return []
         indent = min(max(cell_len(row["name"]) for row in rows), NAME)
         room, known, self._fronts = width - indent - 2, self._fronts, {}
-        lines = ["", "Fronts, as connections: TSSE or validation score. * marks the winner."]
+        lines = ["", "Fronts, as size or cost: fitness. * marks the winner."]
         for row in rows:
             key = row["name"], row["trials"], row["seconds"], room
             with suppress(InputError):  # It was deleted just now.
@@ -87,14 +87,14 @@ class View:
 
 
 def _front_text(experiment: Experiment, width: int) -> str:
-    """As many of its networks as fit."""
-    metric, rows = experiment.about and experiment.about.summary.metric, experiment.front()
+    """As many of its members as fit."""
+    objective, rows = experiment.problem.objective, experiment.front()
     for most in range(max(width // 6, 2), 1, -1):
         text = "  ".join(
-            f"{'*' * row['recommended']}{row['connections']}: "
-            + (score_text(row["score"], metric) if metric else figure(row["tsse"]))
+            f"{'*' * row['recommended']}{figure(row.get('cost', row.get('connections')))}: "
+            + objective.text(row["fitness"])
             for row in thinned(rows, most)
         )
         if len(text) <= width:
             break
-    return text or "no network has trained without diverging"
+    return text or "every member has failed"

@@ -1,1 +1,1 @@
-"""Plain values that the layers above pass to each other. No I/O happens here."""
+"""What every layer shares: settings, trials, and the seam between the engine and a problem."""

@@ -13,6 +13,7 @@ class Progress(NamedTuple):
     trials: int = 0
     seconds: float = 0.0
     work: int = 0
+    evaluations: int = 0
 
 
 class Budget(NamedTuple):
@@ -21,9 +22,10 @@ class Budget(NamedTuple):
     trials: int | None = None
     seconds: float | None = None
     work: int | None = None
+    evaluations: int | None = None
 
     def __str__(self) -> str:
-        forms = "{:,} trials", "{:g} s", "{:.3g} updates of work"
+        forms = "{:,} trials", "{:g} s", "{:.3g} updates of work", "{:,} evaluations"
         return " or ".join(f.format(limit) for f, limit in zip(forms, self, strict=True) if limit)
 
     def share_used(self, progress: Progress) -> float:

@@ -5,6 +5,12 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 
 _PASSWORD = re.compile(r"(:/+[^\s:/]*:)\S*(?=@)|(password=)[^\s&]+", re.IGNORECASE)
+_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+def tame(text: str) -> str:
+    """Users' text, with nothing that could steer a terminal or that a database would refuse."""
+    return _CONTROL.sub("\N{REPLACEMENT CHARACTER}", text)
 
 
 def without_passwords(text: str) -> str:
@@ -18,7 +24,7 @@ class EvodError(Exception):
     exit_code = 1
 
     def __init__(self, message: str) -> None:
-        super().__init__(without_passwords(message))
+        super().__init__(tame(without_passwords(message)))
 
 
 class InputError(EvodError, ValueError):

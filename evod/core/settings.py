@@ -1,17 +1,25 @@
-"""An experiment's settings. The defaults that depend on the task are in `defaults.py`."""
+"""The settings that every experiment has. Each kind of problem adds its own."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from evod.core.budget import Budget, parse_duration
+from evod.core.errors import InputError
+from evod.core.validation import Written, check, merge
 
 Share = Annotated[float, Field(ge=0, le=1)]
-Groups = list[Annotated[int, Field(ge=1)]]
+
+MOST_WAITING = 20_000
+"""Trials that are planned at once, during which the daemon serves nobody else."""
 
 
 def _seconds(time: object) -> object:
     return parse_duration(time) if isinstance(time, str) else time
+
+
+Duration = Annotated[float, BeforeValidator(_seconds), Field(gt=0)]
+"""Seconds, which may be written as `"1h30m"`."""
 
 
 class Section(BaseModel):
@@ -25,107 +33,114 @@ class SearchSettings(Section):
     """Steady-state GENITOR, the 1989 paper's GA, or random search."""
     population: int = Field(default=50, ge=2, le=100_000)
     """Members of each island."""
-    window: int = Field(default=16, ge=1, le=10_000)
-    """Trials of each island that may be planned but not yet absorbed. The generational GA plans
-    a whole generation instead."""
+    window: Annotated[int, Field(ge=1, le=10_000)] | Literal["growing"] = 16
+    """Trials of each island that may be under way at once, and so the most trainers that it keeps
+    busy. `growing` starts at 4, and widens to a 64th of the trials so far, up to 128."""
     bias: float = Field(default=2.0, gt=1, le=2)
     """How much likelier GENITOR is to pick the best member as a parent than the median one."""
     crossover: Share = 1.0
     """The chance that two parents are crossed."""
-    crossover_by: Literal["row", "rows", "column", "cross", "block"] = "rows"
-    """The region of the matrix that parents swap."""
     mutation: Share = 0.05
-    """The chance that each gene is drawn again."""
+    """The chance that each gene is changed."""
     retrials: float = Field(default=0.1, ge=0, lt=1)
     """The share of GENITOR's trials that go to members whose rank is uncertain."""
     merge_twins: bool = True
-    """Whether GENITOR turns a child with a living member's network into a trial of that member."""
-    connection_cost: float = Field(default=0.0, ge=0, le=1e9)
-    """TSSE added for each connection when ranking."""
-    inheritance: Literal["none", "baldwinian", "lamarckian"] = "none"
-    """Whether modules grow in training, and if so whether the growth is written back."""
+    """Whether GENITOR turns a child that equals a living member into a trial of that member."""
     islands: int = Field(default=1, ge=1, le=1000)
     """Populations that GENITOR evolves side by side."""
     migrants: int = Field(default=2, ge=0)
     """How many of its best members an island copies to another."""
     migration_interval: int = Field(default=250, ge=1)
     """An island's trials between migrations."""
+    playoff: int = Field(default=160, ge=0, le=100_000)
+    """The most trials in the playoff that picks the winner. A short run gets fewer."""
     confirmations: int = Field(default=8, ge=2, le=10_000)
-    """Fresh trials, of 16 replicates each, that measure the winner."""
+    """Fresh trials that measure the winner."""
 
-    @property
-    def grows(self) -> bool:
-        return self.inheritance != "none"
-
-
-class NetworkSettings(Section):
-    encoding: Literal["matrix", "modular", "lsystem", "sparse"] = "matrix"
-    """What a genotype is. `sparse` inherits weights, and is for tables only."""
-    hidden: int = Field(default=0, ge=0, le=500)
-    """Matrix: the number of hidden units."""
-    constraints: list[Literal["absent", "learnable", "positive", "negative"] | float] = Field(
-        default=["absent", "learnable"], min_length=2
-    )
-    """Matrix: what an entry may be: `absent`, `learnable`, `positive`, `negative`, or a number
-    for a weight fixed at that value."""
-    modules: int = Field(default=4, ge=1, le=64)
-    """Modular and L-system: the most hidden modules."""
-    module_size: int = Field(default=8, ge=1, le=256)
-    """Modular: the most units in a module that is drawn at random."""
-    input_groups: Groups = Field(default=[])
-    """Modular and L-system: the sizes of the groups of inputs; empty for one group."""
-    output_groups: Groups = Field(default=[])
-    """The same for the outputs; empty for the task's own groups."""
-    rewrites: int = Field(default=3, ge=0, le=12)
-    """L-system: how many times the rules are applied."""
+    def window_at(self, trials: int) -> int:
+        """An island's window after that many trials of its own."""
+        return min(max(trials // 64, 4), 128) if self.window == "growing" else self.window
 
 
-class TrainingSettings(Section):
-    replicates: int = Field(default=16, ge=1, le=100_000)
-    """Trainings in a trial. They run 16 at a time, so 16 cost no more than one."""
-    epochs: int = Field(default=1, ge=1, le=10_000_000)
-    """Passes over the patterns. On a table, stretches of 1,200 + 40 √rows patterns. Networks
-    that grow go by `growth.epochs` instead."""
-    rate: float = Field(default=0.1, gt=0, le=1e38)
-    """The learning rate."""
-    momentum: float = Field(default=0.9, ge=0, lt=1)
-    """The share of a weight's last change that is added to its next."""
-    shuffle: bool = False
-    """Whether each epoch takes the patterns in a new order."""
-    derivative_offset: Share = 0.0
-    """Added to the outputs' derivative, so that a saturated output still learns."""
-    held_out: float = Field(default=0.0, ge=0, lt=1)
-    """The share of patterns that each replicate leaves out. If there are any, its TSSE is
-    measured on those alone."""
+class Settings(Section):
+    """All that decides an experiment's history, besides its problem's data or code."""
 
+    seed: int = Field(default=1, ge=0, lt=2**63)
+    """The source of all randomness."""
+    founders: list[Any] = Field(default=[])
+    """Genotypes to start from. They are tried first, on each island, and random ones follow."""
+    search: SearchSettings = SearchSettings()
 
-class GrowthSettings(Section):
-    deficiency: Literal["incoming", "outgoing", "signs"] = "incoming"
-    """Which weight changes measure a module's computational deficiency."""
-    candidates: int = Field(default=1, ge=1, le=256)
-    """With 1 a new unit is random; with more, it is the trained candidate that best tracks
-    the error."""
-    epochs: int = Field(default=30, ge=1, le=1_000_000)
-    """Epochs of training before each new unit, and after the last."""
-    until: float = Field(default=0.5, ge=0)
-    """Growth ends when the mean TSSE is below this."""
-    steps: int = Field(default=30, ge=1, le=1000)
-    """The most units added in a trial."""
+    @classmethod
+    def resolve(cls, written: Written) -> Self:
+        """Fill in the defaults, and refuse what cannot work."""
+        settings = check(cls, merge(check(cls, written).defaults(), written))
+        for message, is_broken in settings.conflicts().items():
+            if is_broken:
+                raise InputError(message)
+        return settings
+
+    @classmethod
+    def stored(cls, text: str) -> Self:
+        """A stored experiment may have keys that its problem does not read."""
+        return cls.model_validate_json(text, extra="ignore")
+
+    def defaults(self) -> Written:
+        """Those that depend on the problem or on other settings."""
+        return {}
+
+    def conflicts(self) -> dict[str, object]:
+        """Messages, each with whether it applies."""
+        search = self.search
+        return {
+            "search.islands: only GENITOR has islands.": (
+                search.islands > 1 and search.algorithm != "genitor"
+            ),
+            f"search.window times search.islands must not exceed {MOST_WAITING:,}.": (
+                search.window_at(2**62) * search.islands > MOST_WAITING
+            ),
+            "search.migrants: must not exceed search.population.": (
+                search.migrants > search.population
+            ),
+            "founders: there must not be more of them than search.population.": (
+                len(self.founders) > search.population
+            ),
+        }
+
+    def flat(self) -> dict[str, Any]:
+        """Every setting by its dotted name."""
+        flat: dict[str, Any] = {}
+        for key, value in self.model_dump().items():
+            inner = value if isinstance(getattr(self, key), Section) else {"": value}
+            flat |= {f"{key}.{name}".rstrip("."): item for name, item in inner.items()}
+        return flat
+
+    def chosen(self) -> list[str]:
+        """The dotted names of those that are not at their defaults."""
+        defaults = check(type(self), self.defaults()).flat()
+        return [key for key, value in self.flat().items() if value != defaults[key]]
 
 
 class Limits(Section):
-    """An experiment's budgets. The first one reached ends the run."""
+    """When an experiment ends: at the first of these that it reaches."""
 
     trials: int | None = Field(default=None, ge=1, lt=2**62)
-    """A budget of trials. With no budget at all, a task gets 2,000 trials and a table 30 s."""
-    time: Annotated[float, BeforeValidator(_seconds), Field(gt=0)] | None = None
+    """A budget of trials. With no budget at all, patterns get 2,000 trials, a table 30 s and a
+    function 300 evaluations."""
+    time: Duration | None = None
     """A budget of running time, such as `"30s"` or `"2h"`, counted across restarts."""
     work: float | None = Field(default=None, ge=1, lt=2**62)
     """A budget of training work, in connection updates."""
+    evaluations: int | None = Field(default=None, ge=1, lt=2**62)
+    """A budget of trainings, or of calls of your function, with those of the playoff and the
+    confirmation."""
+    until: float | None = None
+    """A goal. The search ends at the first trial whose leader has clearly reached it."""
 
     @property
     def budget(self) -> Budget:
-        return Budget(self.trials, self.time, int(self.work) if self.work else None)
+        work = int(self.work) if self.work else None
+        return Budget(self.trials, self.time, work, self.evaluations)
 
 
 class StoreSettings(Section):

@@ -3,13 +3,13 @@
 import math
 from dataclasses import dataclass, field
 from hashlib import blake2b
-from typing import NamedTuple
+from typing import Any, Literal, NamedTuple
 
-from evod.core.arrays import Array
+from evod.core.uncertainty import Estimate
 
-State = dict[str, Array]
-"""What training leaves behind, by name. `"model"` is the weight of each connection in the model
-that ships; the rest is for the encoding that breeds from it."""
+State = dict[str, Any]
+"""Arrays, by name, that an evaluation leaves for children to inherit, such as trained weights.
+The engine stores them for the living, and never looks inside."""
 
 
 def derive_seed(*parts: int | str) -> int:
@@ -18,47 +18,70 @@ def derive_seed(*parts: int | str) -> int:
 
 
 class Trial(NamedTuple):
-    """One piece of work: train one individual `replicates` times."""
+    """One piece of work: evaluate one individual `replicates` times."""
 
     number: int
+    """From 0 in the search, and below 0 in the playoff and the confirmation."""
     individual: int
     genotype: str
     seed: int
     replicates: int
-    weights: State | None = None
-    """What the individual inherits; None if it starts from random weights."""
+    state: State | None = None
+    """What the individual inherits."""
+
+
+class Child(NamedTuple):
+    """What a breeding yields."""
+
+    genotype: str
+    operator: str
+    parents: tuple[int, ...] = ()
+    state: State | None = None
 
 
 class GrowthStep(NamedTuple):
-    """One stage of training in a network that grows."""
+    """One stage of an individual that grows during its evaluation."""
 
     module: int | None
-    """The module, from 1, that gained a unit before the stage; None for the first stage."""
+    """The module, from 1, that grew before the stage; None for the first stage."""
     sizes: tuple[int, ...]
     connections: int
     tsse: float | None
 
 
+class Failure(NamedTuple):
+    """Why an evaluation has no value."""
+
+    replicate: int
+    kind: Literal["exception", "nan", "crash", "timeout"]
+    message: str
+    traceback: str = ""
+
+
 class Result(NamedTuple):
     """What a trial found."""
 
-    tsse: list[float | None]
-    """One for each replicate; None where training diverged."""
+    values: list[float | None]
+    """One for each replicate; None where it failed."""
     work: int
-    """Connection updates, over all replicates."""
     growth: tuple[GrowthStep, ...] = ()
     score: float | None = None
-    """For a table, the cross-validated score; higher is better."""
-    weights: State | None = None
+    """A figure for the trial as a whole, such as a cross-validated accuracy."""
+    state: State | None = None
+    acquired: str | None = None
+    """What the individual grew into, if that is to be born as its child."""
+    genotype: str | None = None
+    """The newborn's own genotype, where breeding only began it and the trial finished it."""
+    cost: float | None = None
+    """The second objective."""
+    metrics: tuple[tuple[int, str, float | None], ...] = ()
+    """Other numbers, each with its replicate and its name."""
+    failures: tuple[Failure, ...] = ()
 
     @property
-    def finite(self) -> list[float]:
-        return [tsse for tsse in self.tsse if tsse is not None]
-
-    @property
-    def mean(self) -> float | None:
-        """Of the replicates that did not diverge."""
-        return math.fsum(finite) / len(finite) if (finite := self.finite) else None
+    def estimate(self) -> Estimate:
+        """Of the replicates that did not fail."""
+        return Estimate.of([value for value in self.values if value is not None])
 
 
 @dataclass(slots=True, eq=False)
@@ -67,40 +90,45 @@ class Individual:
 
     id: int
     genotype: str
-    connections: int
+    size: int
     operator: str
     parents: tuple[int, ...]
     born_trial: int
     evaluations: int = 0
     diverged: int = 0
+    """The evaluations that failed."""
     mean: float | None = None
-    """Of the evaluations that did not diverge."""
+    """Of the others."""
     squares: float = 0.0
     """The sum of their squared distances from `mean`."""
     loss: float | None = None
-    """What selection minimises: `mean` plus the cost of the connections."""
+    """What selection minimises."""
     score: float | None = None
-    weights: State | None = None
+    cost: float | None = None
+    state: State | None = None
 
     @property
     def standing(self) -> tuple[float, float, int]:
-        """Lower ranks first: by the share of trainings that diverged, then loss, then id."""
+        """Lower ranks first: by the share of evaluations that failed, then loss, then id."""
         loss = math.inf if self.loss is None else self.loss
         return self.diverged / self.evaluations, loss, self.id
 
-    def record(self, result: Result, connection_cost: float) -> None:
-        """Merge a trial's evaluations into the summary, by Chan's pairwise formula."""
-        finite = result.finite
-        before, added = self.evaluations - self.diverged, len(finite)
-        self.evaluations += len(result.tsse)
-        self.diverged += len(result.tsse) - added
-        self.score, self.weights = result.score, result.weights
-        if finite:
-            mean = math.fsum(finite) / added
-            shift, share = mean - (self.mean or 0.0), added / (before + added)
-            self.squares += math.dist(finite, [mean] * added) ** 2 + shift * shift * before * share
-            self.mean = (self.mean or 0.0) + shift * share
-            self.loss = self.mean + connection_cost * self.connections
+    @property
+    def estimate(self) -> Estimate:
+        return Estimate(self.evaluations - self.diverged, self.mean or 0.0, self.squares)
+
+    def record(self, result: Result) -> Estimate:
+        """Merge a trial's evaluations into the summary. Returns the trial's own."""
+        added = result.estimate
+        if added.samples:
+            samples, self.mean, self.squares = self.estimate.pooled(added)
+            self.score, self.state = result.score, result.state
+            if result.cost is not None:
+                known = result.cost if self.cost is None else self.cost
+                self.cost = known + (result.cost - known) * added.samples / samples
+        self.evaluations += len(result.values)
+        self.diverged += len(result.values) - added.samples
+        return added
 
 
 class Place(NamedTuple):
@@ -130,6 +158,9 @@ class Change:
     island: int
     result: Result
     evaluated: Individual
+    twin: Child | None = None
+    """The child that this trial was planned for, if it equalled `evaluated`."""
+    mean: float | None = None
     born: list[Individual] = field(default_factory=list)
     moves: list[Move] = field(default_factory=list)
     migrations: list[Migration] = field(default_factory=list)
@@ -149,5 +180,17 @@ class SearchState:
     """The population, as it was when the state was loaded."""
     waiting: list[Trial] = field(default_factory=list)
     """Planned and not yet absorbed, in order."""
+    twins: dict[int, Child] = field(default_factory=dict)
+    """By waiting trial, the children that turned out to be twins."""
+    archive: list[Individual] = field(default_factory=list)
+    """Everyone ever born, for as long as the encoding looks back."""
     worst: list[float] = field(default_factory=list)
     """The generational GA's scaling window: the worst loss of each recent generation."""
+
+
+class Outcome(NamedTuple):
+    """How a search ended: the winner, and the trials that picked it and measured it."""
+
+    winner: int | None
+    playoff: list[tuple[Trial, Result]]
+    confirmation: list[tuple[Trial, Result]]

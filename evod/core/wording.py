@@ -1,7 +1,10 @@
-"""Figures and verdicts in words, for the terminal and the report alike. Quick to import."""
+"""Figures and tables as text, for the terminal and the report alike. Quick to import."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
+
+Row = Mapping[str, Any]
+"""A result, as the API returns it."""
 
 
 def figure(value: float | None) -> str:
@@ -26,29 +29,21 @@ def duration(seconds: float | None) -> str:
     return f"{seconds:.0f}s"
 
 
-def measured(measure: Mapping[str, Any], kind: str = "trainings") -> str:
-    """A mean TSSE, with its standard error and what it rests on."""
-    error, count, diverged = measure["standard_error"], measure["evaluations"], measure["diverged"]
-    if not count:
-        return "no TSSE of its own, for its trial counts for the network that it grew into"
-    if diverged == count:
-        return f"no TSSE, for {diverged:,} of {count:,} {kind} diverged"
-    spread = f" ± {error:.2g}" if error is not None else ""
-    lost = f", of which {diverged:,} diverged" if diverged else ""
-    return f"TSSE {figure(measure['tsse'])}{spread} over {count:,} {kind}{lost}"
+def table(
+    headings: Sequence[str], rows: Iterable[Sequence[str]], left: Sequence[int] = ()
+) -> list[str]:
+    """Lines in which the columns numbered in `left` are set left and the others right."""
+    from rich.cells import cell_len
+
+    cells = [headings, *rows]
+    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
+
+    def padded(column: int, text: str) -> str:
+        gap = " " * (widths[column] - cell_len(text))
+        return text + gap if column in left else gap + text
+
+    return ["  ".join(padded(*cell) for cell in enumerate(row)).rstrip() for row in cells]
 
 
-def verdict_lines(best: Mapping[str, Any]) -> list[str]:
-    """How good a winner is, and how far that can be trusted."""
-    if best["score" if best["metric"] else "tsse"] is None:
-        return ["Its trainings diverged. Try a lower training.rate."]
-    if best["metric"]:
-        from evod.problems.tables import verdict_text
-
-        return verdict_text.verdict_lines(best)
-    lines = [f"{measured(best)} (unconfirmed: they also chose it)"]
-    if best["confirmed"]:
-        lines = [measured(best, "fresh trainings")]
-    if best["growth"]:
-        lines.append("Each training grows it from its size at birth, and the TSSE is taken after.")
-    return lines
+def indented(lines: Iterable[str]) -> list[str]:
+    return [f"    {line}" for line in lines]

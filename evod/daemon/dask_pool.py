@@ -21,7 +21,8 @@ from distributed.client import ClosedClientError
 
 import evod
 from evod.core.errors import InputError
-from evod.daemon.pool import Batch, Job, Pool, Trainer
+from evod.daemon.messages import Death, Job
+from evod.daemon.pool import Batch, Pool, Trainer
 
 log = logging.getLogger(__name__)
 
@@ -61,7 +62,7 @@ class Worker:
         if function not in self._functions:
             name = f"evod.daemon.dask_worker:{function}"
             self._functions[function] = self._submit(resolve_name, name)
-        with warnings.catch_warnings(action="ignore"):  # A table does make a large graph.
+        with warnings.catch_warnings(action="ignore"):  # Data does make a large graph.
             return self._submit(operator.call, self._functions[function], *arguments)
 
     async def fetch(self, future: Any) -> Any:
@@ -82,7 +83,6 @@ class Worker:
             version = await self.fetch(self._submit(resolve_name, "evod:__version__"))
             if version != evod.__version__:
                 raise InputError(f"it has evod {version}")
-            await self.fetch(self.call("warm_up"))
         except _CONNECTION_ERRORS:
             self.is_lost = True
         except Exception as error:
@@ -98,7 +98,7 @@ class Worker:
         for task in self._tasks:
             task.cancel()
         for thread in self.threads:
-            thread.retire(killer)
+            thread.retire(Death(killer) if killer else None)
         self.works.clear()
         self._functions.clear()
 
@@ -113,7 +113,7 @@ class Thread(Trainer):
         worker, key = self._worker, batch.job.key
         try:
             if key not in worker.works:
-                worker.works[key] = worker.call("learn", pickle.dumps(batch.job))
+                worker.works[key] = worker.call("learn", pickle.dumps(batch.job.portable()))
             future = worker.call("answer", worker.works[key], pickle.dumps(batch.trials))
         except _CONNECTION_ERRORS:
             worker.is_lost = True  # Upkeep takes the batch back.
@@ -126,7 +126,7 @@ class Thread(Trainer):
                 answer = pickle.loads(await self._worker.fetch(future))
             except _CONNECTION_ERRORS:
                 self._worker.retire(None)
-            except Exception as error:  # Errors in training come as answers, so this is Dask's.
+            except Exception as error:  # Errors in trials come as answers, so this is Dask's.
                 self._worker.retire(f"Dask raised {type(error).__name__}")
             else:
                 self.answered(answer)

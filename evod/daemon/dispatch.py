@@ -21,6 +21,8 @@ class _Account:
     cost: float = math.inf
     """Seconds for a trial, lately."""
     batches: int = 0
+    prepared: float = math.inf
+    """When a trainer had loaded its problem. Until then, its clock stands."""
 
 
 class Dispatcher:
@@ -45,6 +47,11 @@ class Dispatcher:
     def _measure_window(self) -> None:
         self.window = sum(account.run.window for account in self._accounts.values())
 
+    def pass_time(self, since: float, now: float) -> None:
+        for account in self._accounts.values():
+            account.run.pass_time(max(now - max(since, account.prepared), 0.0))
+        self._measure_window()
+
     def worked(self) -> float:
         """Seconds that the trainers have spent training, the batches in hand included."""
         now = time.monotonic()
@@ -58,7 +65,9 @@ class Dispatcher:
             if account := self._accounts.get(batch.job.key):
                 account.batches -= 1
                 account.spent += answer.seconds - _charge(batch.expected)
-                if answer.results:
+                if answer.results == []:
+                    account.prepared = min(account.prepared, time.monotonic())
+                elif answer.results:
                     cost = answer.seconds / len(batch.trials)
                     account.cost = cost if account.cost == math.inf else (account.cost + cost) / 2
                 account.run.receive(batch.trials, answer)
@@ -94,8 +103,9 @@ class Dispatcher:
 
     def _give(self, account: _Account, trainer: Trainer) -> None:
         share = math.ceil(self.window / (DEPTH * len(self._pool.trainers)))
-        trials = account.run.take(min(share, int(self._pool.batch_seconds / account.cost)))
-        expected = account.cost * len(trials)
+        most = min(share, int(self._pool.batch_seconds / account.cost))
+        trials = account.run.take(most) if account.prepared < math.inf else []
+        expected = account.cost * len(trials) if trials else math.inf
         account.spent += _charge(expected)
         account.batches += 1
         trainer.give(Batch(account.run.job, trials, expected))

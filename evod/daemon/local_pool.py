@@ -1,30 +1,28 @@
 """Trainers as child processes, each on a socket of its own.
 
-The standard pools lose a killed worker's task, or hang on its half-sent answer. They also import
-the parent's main module again, which a script with no `__main__` guard does not survive. Here no
-send or receive blocks, so whatever a trainer does, the daemon goes on.
+The standard pools lose a killed worker's task, or hang on its half-sent answer. Here no send or
+receive blocks, so whatever a trainer does, the daemon goes on.
 """
 
 import asyncio
 import logging
-import os
 import pickle
-import socket
-import subprocess
-import sys
 import time
-from collections import Counter
+from contextlib import suppress
 from functools import cache
 from typing import cast
 
+from loky import cpu_count
+
 from evod.core.errors import EvodError
-from evod.daemon.pool import Answer, Batch, Job, Pool, Trainer
-from evod.daemon.wire import ALIVE, HEADER, READY, frame
+from evod.daemon.messages import BEGUN, HEADER, READY, Answer, Death, Job, frame
+from evod.daemon.pool import Batch, Pool, Trainer
+from evod.daemon.trainer_process import TrainerProcess
 
 log = logging.getLogger(__name__)
 
 FROZEN = 8
-"""Rounds of upkeep without a sign of life, after which a trainer with work is replaced. Counting
+"""Rounds of upkeep that find a trainer stopped, after which it is replaced if it has work. Counting
 rounds rather than seconds blames no trainer for a pause of the daemon's own."""
 ABANDONED = 1.0
 """Seconds on a batch that nobody wants any more, after which a new trainer is the quicker way."""
@@ -35,27 +33,15 @@ def _say_once(message: str) -> None:
     log.info("%s", message)
 
 
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+class LocalTrainer(Trainer, asyncio.Protocol):
+    pool: "LocalPool"
 
-
-class Process(Trainer, asyncio.Protocol):
-    def __init__(self, pool: Pool, line: socket.socket) -> None:
+    def __init__(self, pool: "LocalPool") -> None:
         super().__init__(pool)
-        environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
-        environment |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-        # In a group of its own it is spared the terminal's Ctrl-C: the daemon decides. And if it
-        # is stopped when the daemon dies, the system hangs up on it.
-        self.process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "evod.daemon.trainer", str(line.fileno())],
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
-            pass_fds=[line.fileno()],
-            env=environment,
-            process_group=0,
-        )
-        self.silence = 0
-        self.was_ready = self.is_gone = self._has_begun = False
+        self.process = TrainerProcess()
+        self.stopped_rounds = 0
+        self.was_ready = self._has_begun = False
+        self.death: Death | None = None
         self._known: set[int] = set()
         self._received = bytearray()
 
@@ -63,13 +49,8 @@ class Process(Trainer, asyncio.Protocol):
         self._transport = cast(asyncio.Transport, transport)
 
     @property
-    def in_hand(self) -> tuple[int, int] | None:
-        """The job and the first trial of the batch that it is on."""
-        return (self.queue[0].job.key, self.queue[0].trials[0].number) if self.queue else None
-
-    @property
     def is_abandoned(self) -> bool:
-        is_unwanted = self.in_hand is not None and self.in_hand[0] not in self._known
+        is_unwanted = bool(self.queue) and self.queue[0].job.key not in self._known
         return is_unwanted and time.monotonic() - self.since > ABANDONED
 
     def _send(self, batch: Batch) -> None:
@@ -77,7 +58,7 @@ class Process(Trainer, asyncio.Protocol):
             self._has_begun = False
         if batch.job.key not in self._known:
             self._known.add(batch.job.key)
-            self._transport.write(frame(batch.job))
+            self._transport.write(frame(batch.job.portable()))
         self._transport.write(frame((batch.job.key, batch.trials)))
 
     def forget(self, job: Job) -> None:
@@ -86,7 +67,6 @@ class Process(Trainer, asyncio.Protocol):
             self._transport.write(frame((job.key, None)))
 
     def data_received(self, data: bytes) -> None:
-        self.silence = 0
         received = self._received
         received += data
         while len(received) >= HEADER.size:
@@ -95,78 +75,99 @@ class Process(Trainer, asyncio.Protocol):
                 return
             message = pickle.loads(received[HEADER.size : end])
             del received[:end]
-            self._has_begun = message == ALIVE
+            self._has_begun = message == BEGUN
             if message == READY:
                 self.was_ready = True
                 self.pool.enlist(self)
             elif isinstance(message, Answer):
                 self.answered(message)
-            elif message != ALIVE:
+            elif message != BEGUN:
                 _say_once(message)
 
     def connection_lost(self, error: Exception | None) -> None:
-        if not self.is_gone:
+        if self.death is None:
+            is_foreign = bool(self.queue) and self.queue[0].job.is_foreign
             # When several die at once, a batch goes to one that is dead already, and to the next.
-            self.end(blame=self._has_begun)
-            log.warning("Trainer %d died (%s); starting another.", self.process.pid, self._fate())
+            death = self.end(blame=self._has_begun)
+            if not (is_foreign and death.failure):  # That is stored with its trial.
+                log.warning("Trainer %d died (%s); starting another.", self.process.pid, death.fate)
+            if self.was_ready:
+                self.pool.replace_soon()
 
-    def end(self, blame: bool = False) -> None:
-        self.is_gone = True
-        self._transport.abort()
-        self.process.kill()
-        self.process.wait()
-        self.retire(self._fate() if blame else None)
-
-    def _fate(self) -> str:
-        code = self.process.returncode
-        return f"signal {-code}" if code < 0 else f"exit code {code}"
+    def end(self, blame: bool = False) -> Death:
+        if self.death is None:
+            self._transport.abort()
+            self.death = self.process.end()
+            self.retire(self.death if blame else None)
+        return self.death
 
 
 class LocalPool(Pool):
     batch_seconds = 0.04
 
     def __init__(self, workers: int | None) -> None:
+        """By default, a trainer for each core that this process may use, also in a container."""
         super().__init__()
-        self._size = workers or usable_cores()
-        self._processes: list[Process] = []
+        self._size: int = workers or cpu_count()
+        self._all: list[LocalTrainer] = []
         self._false_starts = 0
-        self._freezes: Counter[tuple[int, int] | None] = Counter()
+        self._starting = asyncio.Lock()
+        self._replacements: set[asyncio.Task[None]] = set()
 
     async def open(self) -> None:
-        while len(self._processes) < self._size:
-            ours, theirs = socket.socketpair()
-            with theirs:
+        async with self._starting:
+            while sum(trainer.death is None for trainer in self._all) < self._size:
                 try:
-                    trainer = Process(self, theirs)
+                    trainer = LocalTrainer(self)
                 except OSError as error:
-                    ours.close()
                     raise EvodError(
                         f"Cannot start a trainer: {error}. Try fewer workers."
                     ) from None
-            self._processes.append(trainer)
-            await asyncio.get_running_loop().create_unix_connection(lambda t=trainer: t, sock=ours)  # type: ignore[misc]
+                self._all.append(trainer)
+                await asyncio.get_running_loop().create_unix_connection(
+                    lambda t=trainer: t,  # type: ignore[misc]
+                    sock=trainer.process.line,
+                )
+
+    def replace_soon(self) -> None:
+        """Without waiting for the upkeep, which reports it if that cannot be done."""
+
+        async def replace() -> None:
+            with suppress(EvodError):
+                await self.open()
+
+        self._replacements.add(task := asyncio.create_task(replace()))
+        task.add_done_callback(self._replacements.discard)
 
     async def upkeep(self) -> None:
-        for trainer in list(self._processes):
-            trainer.silence = trainer.silence + 1 if trainer.queue or not trainer.was_ready else 0
-            # Work that only seems to freeze trainers, as on a swapping machine, gets ever longer.
-            if trainer.silence > FROZEN * (1 + self._freezes[trainer.in_hand]):
-                log.warning("Trainer %d is frozen; starting another.", trainer.process.pid)
-                self._freezes[trainer.in_hand] += 1
-                trainer.end()
-            elif trainer.is_abandoned:
-                trainer.end()
-            if trainer.is_gone:
-                self._processes.remove(trainer)
-                crashed = not trainer.was_ready and trainer.process.returncode > 0
-                self._false_starts = self._false_starts + 1 if crashed else 0
+        async with self._starting:
+            for trainer in list(self._all):
+                self._look_after(trainer)
         if self._false_starts > 2 * self._size:
             raise EvodError("Trainers fail as they start. Their own error is printed above.")
         await self.open()
 
+    def _look_after(self, trainer: LocalTrainer) -> None:
+        if trainer.death:
+            self._all.remove(trainer)
+            crashed = not trainer.was_ready and trainer.death.failure
+            self._false_starts = self._false_starts + 1 if crashed else 0
+            return
+        is_frozen = (trainer.queue or not trainer.was_ready) and trainer.process.is_stopped
+        trainer.stopped_rounds = trainer.stopped_rounds + 1 if is_frozen else 0
+        if trainer.process.has_ended:
+            trainer.connection_lost(None)
+        elif trainer.stopped_rounds > FROZEN:
+            log.warning("Trainer %d is frozen; starting another.", trainer.process.pid)
+            trainer.end()
+        elif trainer.is_abandoned:
+            trainer.end()
+
     async def close(self) -> None:
-        for trainer in self._processes:
+        self._size = 0
+        await asyncio.gather(*self._replacements)
+        for trainer in self._all:
             trainer.process.kill()
-        for trainer in self._processes:
+        for trainer in self._all:
             trainer.end()
         await asyncio.sleep(0)  # The transports close on the loop's next turn.

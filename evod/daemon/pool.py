@@ -6,34 +6,16 @@ from abc import ABC, abstractmethod
 from collections import deque
 from typing import NamedTuple
 
-from evod.core.trial import Result, Trial
-from evod.networks.settings import Settings
-from evod.networks.task import Task
-
-
-class Job(NamedTuple):
-    """What all of an experiment's trials share. It travels to a trainer once."""
-
-    key: int
-    settings: Settings
-    task: Task
+from evod.core.trial import Trial
+from evod.daemon.messages import Answer, Death, Job
 
 
 class Batch(NamedTuple):
     job: Job
     trials: list[Trial]
+    """With none, the trainer only loads the problem."""
     expected: float
     """Seconds; infinite before the job's first result."""
-
-
-class Answer(NamedTuple):
-    """A trainer's answer to a batch. With no results and no error, the batch was lost."""
-
-    results: list[Result] | None = None
-    seconds: float = 0.0
-    error: str | None = None
-    killer: str | None = None
-    """If the trainer died while on this batch, how."""
 
 
 class Trainer(ABC):
@@ -62,13 +44,13 @@ class Trainer(ABC):
         self.pool.answers.append((self.queue.popleft(), answer))
         self.pool.news.set()
 
-    def retire(self, killer: str | None) -> None:
+    def retire(self, death: Death | None) -> None:
         """Leave the pool, and hand back the batches. Only the oldest can be to blame."""
         if self in self.pool.trainers:
             self.pool.trainers.remove(self)
         while self.queue:
-            self.answered(Answer(killer=killer))
-            killer = None
+            self.answered(Answer(death=death))
+            death = None
 
 
 class Pool(ABC):
@@ -77,7 +59,7 @@ class Pool(ABC):
 
     def __init__(self) -> None:
         self.trainers: list[Trainer] = []
-        """Those that have compiled the kernel and are ready."""
+        """Those that are ready."""
         self.answers: deque[tuple[Batch, Answer]] = deque()
         self.news = asyncio.Event()
         """Set when an answer or a trainer arrives."""

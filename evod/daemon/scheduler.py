@@ -4,15 +4,19 @@ import asyncio
 import logging
 import time
 from collections.abc import Collection
+from functools import partial
+from typing import Protocol
 
+from evod.core.problem import BaseProblem, Parts
 from evod.daemon.dispatch import Dispatcher
 from evod.daemon.outage import Outage
 from evod.daemon.pool import Pool
 from evod.daemon.run import Run
 from evod.daemon.timers import Timers
-from evod.store import experiments, lock
+from evod.store import datasets, experiments, lock
 from evod.store.commit import commit
 from evod.store.database import Database, Unavailable
+from evod.store.experiments import Record, Request
 
 log = logging.getLogger(__name__)
 
@@ -20,22 +24,32 @@ SLICE = 0.25
 """Seconds of work between commits, and so the most that a crash undoes."""
 
 
+class Catalogue(Protocol):
+    """The problems that a daemon can serve. The database itself never chooses what code runs."""
+
+    def why_not(self, request: Request) -> str | None: ...
+
+    def load(self, record: Record, parts: Parts) -> BaseProblem: ...
+
+
 class Scheduler:
     """With `until`, it ends when those experiments do, and skips what other daemons left running.
 
-    `taken_up` names what this daemon has worked on, in earlier shifts too, and is added to.
+    `taken_up` names what this daemon has worked on, before an outage too, and is added to.
     """
 
     def __init__(
         self,
         database: Database,
         pool: Pool,
+        catalogue: Catalogue,
         until: Collection[str] | None,
         taken_up: set[str],
         outage: Outage,
     ) -> None:
         self._database, self._pool, self._until, self._taken_up = database, pool, until, taken_up
         self._timers, self._dispatcher, self._outage = Timers(), Dispatcher(pool), outage
+        self._catalogue = catalogue
         self._runs: dict[int, Run] = {}
         self._is_replacing = self._said_idle = False
         self._clock = self._last_beat = time.monotonic()
@@ -67,21 +81,20 @@ class Scheduler:
         alarm.cancel()
         # A run's clock stands while no trainer is ready, and while the daemon is held up.
         started, self._clock = self._clock, time.monotonic()
-        for run in self._runs.values():
-            run.pass_time(min(self._clock - started, 4 * SLICE))
+        self._dispatcher.pass_time(max(started, self._clock - 4 * SLICE), self._clock)
         self._commit()
         self._is_replacing = bool(self._runs)
         if self._runs:
             self._timers.at_once(self._replace)
 
     def _commit(self) -> None:
-        sound = [run.balanced_ledger() for run in self._runs.values() if not run.is_damaged]
-        has_results = any(ledger.changes for ledger in sound)
+        sound = [run.state_to_commit() for run in self._runs.values() if not run.is_damaged]
+        has_results = any(state.changes for state in sound)
         with self._database.writing() as connection:
             steered = commit(connection, sound)
             for id_, run in self._runs.items():
                 if run.is_damaged:
-                    experiments.set_status(connection, id_, "failed", run.ledger.reason)
+                    experiments.set_status(connection, id_, "failed", run.state.reason)
         if has_results:  # A full disk may still take a smaller commit.
             self._outage.end()
         ended = [(id_, run) for id_, run in self._runs.items() if run.is_over or id_ in steered]
@@ -89,11 +102,11 @@ class Scheduler:
             self._dispatcher.remove(self._runs.pop(id_))
             if id_ in steered:
                 continue
-            if run.ledger.reason:
-                log.error("%s: failed: %s.", run.name, run.ledger.reason)
+            if run.state.reason:
+                log.error("%s: failed: %s.", run.name, run.state.reason)
             else:
-                trials = run.ledger.progress.trials
-                log.info("%s: %s after %d trials.", run.name, run.ledger.status, trials)
+                trials = run.state.progress.trials
+                log.info("%s: %s after %d trials.", run.name, run.state.status, trials)
         if ended:
             self._timers.at_once(self._take_requests)
 
@@ -102,14 +115,15 @@ class Scheduler:
             me, wanted = lock.daemon_row(connection), experiments.needing_a_daemon(connection)
         self.was_stopped = self._database.give_up.is_set() or bool(me and me.stopping)
         until = self._until
-        if self.was_stopped or (until and not any(name in until for name, _ in wanted.values())):
+        if self.was_stopped or (until and not any(one.name in until for one in wanted.values())):
             self._timers.finish()
             return
         new = {
-            id_: name
-            for id_, (name, status) in wanted.items()
+            id_: one.name
+            for id_, one in wanted.items()
             if id_ not in self._runs
-            and (not until or status != "running" or name in self._taken_up)
+            and (not until or one.status != "running" or one.name in self._taken_up)
+            and self._can_serve(id_, one)
         }
         if new:
             self._taken_up.update(new.values())
@@ -122,13 +136,22 @@ class Scheduler:
             self._is_replacing, self._clock = True, time.monotonic()
             self._timers.at_once(self._replace)
 
+    def _can_serve(self, id_: int, request: Request) -> bool:
+        reason = self._catalogue.why_not(request)
+        if reason and reason != request.reason and request.status != "paused":
+            log.warning("%s: waits: %s.", request.name, reason)
+            with self._database.writing() as connection:
+                experiments.explain_wait(connection, id_, reason)
+        return reason is None
+
     def _load(self, id_: int, name: str) -> None:
         try:
             with self._database.reading() as connection:
                 record = experiments.lookup(connection, name)
                 if not record or record.id != id_ or record.status not in ("running", "paused"):
                     return
-                run = Run.load(connection, record)
+                problem = self._catalogue.load(record, partial(datasets.read, connection, id_))
+                self._dispatcher.add(run := Run(connection, record, problem))
         except Unavailable:
             raise
         except Exception as error:  # One damaged experiment must not take the others down.
@@ -138,7 +161,6 @@ class Scheduler:
                 experiments.set_status(connection, id_, "failed", reason)
             return
         self._runs[id_] = run
-        self._dispatcher.add(run)
         self._said_idle = False
         if run.is_searching and not self._outage.is_on:
             trials = record.progress.trials
@@ -155,10 +177,11 @@ class Scheduler:
         self._last_news = trainers, min(max(busy, 0.0), 1.0)
         with self._database.writing() as connection:
             lock.beat(connection, *self._last_news)
-        if 0 < self._dispatcher.window < trainers and not self._said_idle:
+        is_searching = all(run.is_searching for run in self._runs.values())
+        if 0 < self._dispatcher.window < trainers and is_searching and not self._said_idle:
             self._said_idle = True
             log.warning(
                 "A window of %d leaves %d of %d trainers idle. "
-                "More islands (search.islands) or more seeds would use them.",
+                "A wider search.window, more islands or more seeds would use them.",
                 *(self._dispatcher.window, trainers - self._dispatcher.window, trainers),
             )

@@ -18,7 +18,7 @@ from evod.core.settings import TrainerSettings
 from evod.daemon.local_pool import LocalPool
 from evod.daemon.outage import Outage
 from evod.daemon.pool import Pool
-from evod.daemon.scheduler import Scheduler
+from evod.daemon.scheduler import Catalogue, Scheduler
 from evod.store import lock
 from evod.store.database import Database, Unavailable
 
@@ -31,6 +31,7 @@ STOP_SECONDS = 1.5
 def serve(
     url: URL,
     pool: Pool,
+    catalogue: Catalogue,
     *,
     until: Collection[str] | None = None,
     on_start: Callable[[Database], None] = lambda _: None,
@@ -47,7 +48,7 @@ def serve(
 
     def live() -> None:
         try:
-            outcome.set_result(asyncio.run(_live(database, pool, until, on_start)))
+            outcome.set_result(asyncio.run(_live(database, pool, catalogue, until, on_start)))
         except BaseException as error:
             outcome.set_exception(error)
 
@@ -64,6 +65,7 @@ def serve(
 async def _live(
     database: Database,
     pool: Pool,
+    catalogue: Catalogue,
     until: Collection[str] | None,
     on_start: Callable[[Database], None],
 ) -> bool:
@@ -82,8 +84,10 @@ async def _live(
                 if not has_started:
                     on_start(database)
                     has_started = True
-                await (shift := Scheduler(database, pool, until, taken_up, outage)).serve()
-                return shift.was_stopped
+                await (
+                    scheduler := Scheduler(database, pool, catalogue, until, taken_up, outage)
+                ).serve()
+                return scheduler.was_stopped
             except (Unavailable, lock.Taken) as error:
                 # A service stands by: the holder may be a run, or its own last connection.
                 if until and isinstance(error, lock.Taken):

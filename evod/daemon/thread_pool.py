@@ -3,20 +3,20 @@
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
 
-from evod.daemon.pool import Answer, Batch, Job, Pool, Trainer
-from evod.daemon.work import Work
-from evod.problems.training import warm_up
+from evod.daemon.evaluation import Evaluation
+from evod.daemon.messages import Answer, Job
+from evod.daemon.pool import Batch, Pool, Trainer
 
 
 class ThreadTrainer(Trainer):
     def __init__(self, pool: Pool) -> None:
         super().__init__(pool)
         self.thread = ThreadPoolExecutor(1, "evod-trainer")
-        self._works: dict[int, Work] = {}
+        self._evaluations: dict[int, Evaluation] = {}
 
     def _send(self, batch: Batch) -> None:
-        work = self._works.setdefault(batch.job.key, Work(batch.job))
-        answer = asyncio.wrap_future(self.thread.submit(work.answer, batch.trials))
+        evaluation = self._evaluations.setdefault(batch.job.key, Evaluation(batch.job))
+        answer = asyncio.wrap_future(self.thread.submit(evaluation.answer, batch.trials))
         answer.add_done_callback(self._collect)
 
     def _collect(self, answer: asyncio.Future[Answer]) -> None:
@@ -24,7 +24,7 @@ class ThreadTrainer(Trainer):
             self.answered(answer.result())
 
     def forget(self, job: Job) -> None:
-        self._works.pop(job.key, None)
+        self._evaluations.pop(job.key, None)
 
 
 class ThreadPool(Pool):
@@ -32,7 +32,6 @@ class ThreadPool(Pool):
 
     async def open(self) -> None:
         self._trainer = ThreadTrainer(self)
-        await asyncio.wrap_future(self._trainer.thread.submit(warm_up))
         self.enlist(self._trainer)
 
     async def upkeep(self) -> None:

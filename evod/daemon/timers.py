@@ -5,16 +5,25 @@ import logging
 from collections.abc import Awaitable, Callable
 from datetime import UTC, datetime, timedelta
 
+from apscheduler.executors.asyncio import AsyncIOExecutor
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 from apscheduler.triggers.interval import IntervalTrigger
 
-Task = Callable[[], Awaitable[None]]
+Action = Callable[[], Awaitable[None]]
 
 _LONG_AGO = datetime.fromtimestamp(0, UTC)
 
 # It warns of each run that it skips while the last is still going, which is what evod wants.
 _scheduler_log = logging.getLogger(__name__)
 _scheduler_log.setLevel(logging.ERROR)
+
+
+class _QuietExecutor(AsyncIOExecutor):  # type: ignore[misc]
+    """It would log each run of each job."""
+
+    def start(self, scheduler: AsyncIOScheduler, alias: str) -> None:
+        super().start(scheduler, alias)
+        self._logger = _scheduler_log
 
 
 class _Every(IntervalTrigger):  # type: ignore[misc]
@@ -30,22 +39,25 @@ class Timers:
     def __init__(self) -> None:
         defaults = {"misfire_grace_time": None, "coalesce": True}
         self._scheduler = AsyncIOScheduler(
-            timezone=UTC, job_defaults=defaults, logger=_scheduler_log
+            timezone=UTC,
+            job_defaults=defaults,
+            executors={"default": _QuietExecutor()},
+            logger=_scheduler_log,
         )
         self._outcome: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         self._running: set[asyncio.Task[object]] = set()
 
-    def every(self, seconds: float, task: Task) -> None:
+    def every(self, seconds: float, task: Action) -> None:
         self._scheduler.add_job(self._guarded, _Every(seconds=seconds, timezone=UTC), [task])
 
-    def at_once(self, task: Task) -> None:
+    def at_once(self, task: Action) -> None:
         self._scheduler.add_job(self._guarded, "date", [task], run_date=_LONG_AGO)
 
     def finish(self) -> None:
         if not self._outcome.done():
             self._outcome.set_result(None)
 
-    async def _guarded(self, task: Task) -> None:
+    async def _guarded(self, task: Action) -> None:
         if self._outcome.done():
             return
         current = asyncio.current_task()

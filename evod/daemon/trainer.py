@@ -1,66 +1,79 @@
-"""A trainer process: `python -m evod.daemon.trainer SOCKET`."""
+"""The program of a trainer process."""
 
+import faulthandler
 import gc
+import logging
+import multiprocessing
 import os
 import pickle
+import signal
 import socket
-import struct
+import subprocess
 import sys
-import threading
-import time
+from collections.abc import Callable
 from contextlib import suppress
+from multiprocessing.connection import Connection
+from pathlib import Path
 
-from evod.daemon.wire import ALIVE, HEADER, READY, frame
+from evod.daemon.evaluation import Evaluation
+from evod.daemon.messages import BEGUN, HEADER, READY, Job, frame, read_exactly
 
-PULSE = 0.5
-"""Seconds between signs of life while it works."""
+# A trial may hold the GIL for an hour, so only another process can notice that the daemon is gone.
+# This one waits as a shell, which takes next to no memory.
+_WATCHDOG = 'exec 3<&0; (read -r _ <&3; exec "$@") &'
 
 
-def serve(line: socket.socket) -> None:
-    sending, busy = threading.Lock(), threading.Event()
+def main(line: socket.socket, lifeline: Connection, last_words: Connection, mark: str) -> None:
+    # In a group of its own it is spared the terminal's Ctrl-C: the daemon decides.
+    os.setpgid(0, 0)
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)  # Drops one that came meanwhile.
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
+    signal.signal(signal.SIGINT, handler)
+    signal.signal(signal.SIGTTOU, signal.SIG_IGN)
+    for inherited in line, lifeline, last_words:
+        os.set_inheritable(inherited.fileno(), False)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)  # What a function prints is no result of the command's.
+    sys.stdout = sys.stderr
+    faulthandler.enable(last_words.fileno(), all_threads=False)
+    cleaner = sys.executable, str(Path(__file__).with_name("descendants.py")), mark
+    subprocess.run(
+        ["/bin/sh", "-c", _WATCHDOG, "sh", *cleaner], stdin=lifeline.fileno(), check=True
+    )
+    del os.environ["PYTHONSAFEPATH"]
+    # loky's way to start processes is no default for a function's own, which may need to fork.
+    multiprocessing.set_start_method(None, force=True)
+    with suppress(OSError, EOFError):  # The daemon is gone.
+        _serve(line, last_words.fileno())
+    os._exit(0)
 
+
+class _ToTheDaemon(logging.Handler):
+    def __init__(self, send: Callable[[str], None]) -> None:
+        super().__init__()
+        self._send = send
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._send(record.getMessage())
+
+
+def _serve(line: socket.socket, last_words: int) -> None:
     def send(message: object) -> None:
-        with sending:
-            line.sendall(frame(message))
+        line.sendall(frame(message))
 
-    def pulse() -> None:
-        """Tells the daemon that this process is not frozen, and ends it if the daemon is gone."""
-        with suppress(OSError):
-            while busy.wait():
-                send(ALIVE)
-                time.sleep(PULSE)
-        os._exit(0)
-
-    busy.set()
-    threading.Thread(target=pulse, daemon=True).start()
-
-    # These take a while to load, so the pulse comes first.
-    from evod.daemon.pool import Job
-    from evod.daemon.work import Work
-    from evod.problems.training import warm_up
-
-    warm_up(say=send)
-    gc.enable()
+    logging.getLogger("evod").addHandler(_ToTheDaemon(send))
+    logging.getLogger("evod").propagate = False
     gc.freeze()
     send(READY)
-    works: dict[int, Work] = {}
+    evaluations: dict[int, Evaluation] = {}
     incoming = line.makefile("rb")
     while True:
-        busy.clear()
-        (size,) = HEADER.unpack(incoming.read(HEADER.size))
-        busy.set()
-        send(ALIVE)  # From here on, the batch is to blame if this process dies.
-        match pickle.loads(incoming.read(size)):
+        (size,) = HEADER.unpack(read_exactly(incoming, HEADER.size))
+        send(BEGUN)  # From here on, the batch is to blame if this process dies.
+        match pickle.loads(read_exactly(incoming, size)):
             case Job() as job:
-                works[job.key] = Work(job)
+                evaluations[job.key] = Evaluation(job, last_words)
             case key, None:
-                del works[key]
+                del evaluations[key]
             case key, trials:
-                send(works[key].answer(trials))
-
-
-if __name__ == "__main__":
-    gc.disable()  # Imports make many objects and no garbage.
-    with suppress(OSError, EOFError, struct.error, pickle.UnpicklingError):  # The daemon is gone.
-        serve(socket.socket(fileno=int(sys.argv[1])))
-    os._exit(0)
+                send(evaluations[key].answer(trials))

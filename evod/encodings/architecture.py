@@ -4,10 +4,12 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from evod.core.encoding import Genetic
 from evod.core.errors import InputError
-from evod.encodings.base import Genetic
+from evod.encodings.base import NetworkEncoding
+from evod.encodings.forbidden import forbidden
 from evod.networks.network import BIAS, Network, Unit
-from evod.networks.settings import Settings
+from evod.networks.settings import LearningSettings
 from evod.networks.task import Task
 
 MOST_UNITS = 256
@@ -75,19 +77,30 @@ class Architecture(NamedTuple):
         return Network(len(task.input_names), len(task.output_names), tuple(units))
 
 
-class Architectural(Genetic):
+class Architectural(NetworkEncoding, Genetic):
     """An encoding that develops into an `Architecture`, so that its modules can grow."""
 
-    def __init__(self, settings: Settings, task: Task) -> None:
+    reads: tuple[str, ...] = tuple(
+        f"network.{key}" for key in ("modules", "input_groups", "output_groups", "forbid")
+    )
+
+    def __init__(self, settings: LearningSettings, task: Task) -> None:
         super().__init__(settings, task)
         output_groups = settings.network.output_groups or task.output_groups
         self.groups = {
             **_groups(INPUT, settings.network.input_groups, len(task.input_names)),
             **_groups(OUTPUT, output_groups, len(task.output_names)),
         }
+        layers = {"inputs": [INPUT], "hidden": [HIDDEN], "outputs": [OUTPUT]}
+        self._forbidden = forbidden(settings.network.forbid, layers)
 
     @abstractmethod
-    def architecture(self, genotype: str) -> Architecture: ...
+    def _architecture(self, genotype: str) -> Architecture: ...
+
+    def architecture(self, genotype: str) -> Architecture:
+        sizes, links = self._architecture(genotype)
+        allowed = ((a, b) for a, b in links if (a.layer, b.layer) not in self._forbidden)
+        return Architecture(sizes, frozenset(allowed))
 
     def _develop(self, genotype: str) -> Network:
         return self.architecture(genotype).network(self.task)

@@ -14,6 +14,7 @@ Inner and unmatched brackets mean nothing, so any string is a network.
 import re
 from random import Random
 
+from evod.core.encoding import mutated_genes
 from evod.core.errors import InputError
 from evod.encodings.architecture import HIDDEN, INPUT, OUTPUT, Architectural, Architecture, Block
 
@@ -73,6 +74,7 @@ def _modules(string: str) -> list[tuple[int, set[int]]]:
 
 class LSystem(Architectural):
     merges_twins = False  # That would stop the neutral drift by which recipes improve.
+    reads = *Architectural.reads, "network.rewrites"
 
     def rewrite(self, genotype: str) -> str:
         string, *successors = _read(genotype)
@@ -81,7 +83,7 @@ class LSystem(Architectural):
             string = string.translate(rules)[:LONGEST_STRING]
         return string
 
-    def architecture(self, genotype: str) -> Architecture:
+    def _architecture(self, genotype: str) -> Architecture:
         modules = _modules(self.rewrite(genotype))[: self.settings.network.modules]
         bare = Architecture(self.groups, frozenset()).resized([size for size, _ in modules])
         hidden, outputs = bare.blocks(HIDDEN), bare.blocks(OUTPUT)
@@ -110,7 +112,7 @@ class LSystem(Architectural):
         words = []
         for word in _read(genotype):
             symbols = list(word)
-            for gene in self.mutated_genes(len(symbols), rng):
+            for gene in mutated_genes(len(symbols), self.search.mutation, rng):
                 new = rng.choice(_SYMBOLS)
                 symbols[gene] = rng.choice((new, "", symbols[gene] + new, new + symbols[gene]))
             words.append("".join(symbols)[:LONGEST_WORD] or word)

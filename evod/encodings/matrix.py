@@ -3,7 +3,7 @@
 Row i says what unit i may receive from each of the N units and, last, from the bias. The genotype
 is the N rows in a line. An entry is `0` (absent), `1` (learnable), `+` or `-` (learnable within
 that sign), or a fixed weight in brackets, such as `[0.5]`. Entries into an input, or from a unit
-that is not earlier, are carried along and ignored.
+that is not earlier, are carried along and ignored. So are those of forbidden links.
 """
 
 import math
@@ -12,10 +12,12 @@ from collections.abc import Sequence
 from functools import lru_cache
 from random import Random
 
+from evod.core.encoding import Genetic, mutated_genes
 from evod.core.errors import InputError
-from evod.encodings.base import Genetic
+from evod.encodings.base import NetworkEncoding
+from evod.encodings.forbidden import forbidden
 from evod.networks.network import BIAS, Bounds, Network, Unit
-from evod.networks.settings import Settings
+from evod.networks.settings import LearningSettings
 from evod.networks.task import Task
 
 _SYMBOLS = {"absent": "0", "learnable": "1", "positive": "+", "negative": "-"}
@@ -31,8 +33,11 @@ def _bounds(entry: str) -> Bounds:
     return _BOUNDS.get(entry) or (float(entry[1:-1]), float(entry[1:-1]))
 
 
-class Matrix(Genetic):
-    def __init__(self, settings: Settings, task: Task) -> None:
+class Matrix(NetworkEncoding, Genetic):
+    reads = "network.hidden", "network.constraints", "network.forbid"
+    breeding_reads = *Genetic.breeding_reads, "search.crossover_by"
+
+    def __init__(self, settings: LearningSettings, task: Task) -> None:
         super().__init__(settings, task)
         self._inputs = len(task.input_names)
         self._first_output = self._inputs + settings.network.hidden
@@ -43,13 +48,25 @@ class Matrix(Genetic):
             for constraint in settings.network.constraints
         ]
         self._unit = lru_cache(maxsize=4096)(self._read_row)
+        hidden = [f"h{number + 1}" for number in range(settings.network.hidden)]
+        names = enumerate(["bias", *task.input_names, *hidden, *task.output_names], BIAS)
+        ends = {name: range(number, number + 1) for number, name in names} | {
+            "inputs": range(self._inputs),
+            "hidden": range(self._inputs, self._first_output),
+            "outputs": range(self._first_output, self._rows),
+        }
+        self._forbidden = forbidden(settings.network.forbid, ends)
 
     def random_genotype(self, rng: Random, number: int) -> str:
         return "".join(rng.choices(self._alleles, k=self._rows * self._columns))
 
+    def parse(self, written: object) -> str:
+        """Its rows may be set apart."""
+        return super().parse("".join(written.split()) if isinstance(written, str) else written)
+
     def mutate(self, genotype: str, rng: Random) -> str:
         entries = list(_entries(genotype))
-        for gene in self.mutated_genes(len(entries), rng):
+        for gene in mutated_genes(len(entries), self.search.mutation, rng):
             entries[gene] = rng.choice(self._alleles)
         return "".join(entries)
 
@@ -103,6 +120,7 @@ class Matrix(Genetic):
         hidden = number < self._first_output
         activation = self.task.hidden_activation if hidden else self.task.output_activation
         earlier = self._first_output if activation == "softmax" else number
-        sources = tuple(source for source in range(BIAS, earlier) if row[source] != "0")
+        present = (source for source in range(BIAS, earlier) if row[source] != "0")
+        sources = tuple(source for source in present if (source, number) not in self._forbidden)
         free = all(row[source] == "1" for source in sources)
         return Unit(sources, activation, () if free else tuple(_bounds(row[s]) for s in sources))

@@ -8,6 +8,7 @@ import re
 from collections.abc import Sequence
 from random import Random
 
+from evod.core.encoding import mutated_genes
 from evod.core.errors import InputError
 from evod.encodings.architecture import (
     HIDDEN,
@@ -18,7 +19,7 @@ from evod.encodings.architecture import (
     Architecture,
     Block,
 )
-from evod.networks.settings import Settings
+from evod.networks.settings import LearningSettings
 from evod.networks.task import Task
 
 _NUMBER = r"[1-9]\d{0,2}"
@@ -37,8 +38,11 @@ def _write(architecture: Architecture) -> str:
 
 
 class Modular(Architectural):
-    def __init__(self, settings: Settings, task: Task) -> None:
+    reads = *Architectural.reads, "network.module_size"
+
+    def __init__(self, settings: LearningSettings, task: Task) -> None:
         super().__init__(settings, task)
+        self.merges_twins = settings.search.inheritance != "lamarckian"
         self._modules = [Block(HIDDEN, n + 1) for n in range(settings.network.modules)]
         blocks = sorted([*self.groups, *self._modules])
         self._receivers = [block for block in blocks if block.layer != INPUT]
@@ -46,7 +50,7 @@ class Modular(Architectural):
             (a, b) for b in self._receivers for a in blocks if a < b and a.layer < OUTPUT
         ]
 
-    def architecture(self, genotype: str) -> Architecture:
+    def _architecture(self, genotype: str) -> Architecture:
         sizes, links, seen = dict(self.groups), set(), set()
         for term in genotype.replace(", ", ",").split() or [""]:
             if not (match := _TERM.fullmatch(term)):
@@ -98,9 +102,9 @@ class Modular(Architectural):
         """Links are drawn again. Modules gain or lose units, and may so vanish or appear."""
         architecture = self.architecture(genotype)
         sizes, links = dict(architecture.sizes), set(architecture.links)
-        for gene in self.mutated_genes(len(self._links), rng):
+        for gene in mutated_genes(len(self._links), self.search.mutation, rng):
             (links.add if rng.random() < 0.5 else links.discard)(self._links[gene])
-        for gene in self.mutated_genes(len(self._modules), rng):
+        for gene in mutated_genes(len(self._modules), self.search.mutation, rng):
             module = self._modules[gene]
             if module not in sizes:
                 sizes[module] = rng.randint(1, self.settings.network.module_size)

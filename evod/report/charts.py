@@ -55,8 +55,8 @@ def draw_progress(
     _scatter(upper, [dot.trial + 1 for dot in dots], born)
     fitness_axis(upper, metric, np.concatenate([best, mean, high]), born)
 
-    sizes = [leader.connections if leader else np.nan for leader in history.leaders]
-    mean_sizes = [np.mean([m.connections for m in members]) for members in history.members]
+    sizes = [leader.size if leader else np.nan for leader in history.leaders]
+    mean_sizes = [np.mean([m.size for m in members]) for members in history.members]
     lower.plot(x, sizes, color=POSITIVE, lw=2, marker=marker)
     lower.plot(x, mean_sizes, color=NEGATIVE)
     lighten(lower)

@@ -13,7 +13,7 @@ from sqlalchemy import Connection
 
 from evod.core.arrays import Doubles
 from evod.core.trial import Individual, derive_seed
-from evod.encodings import Encoding
+from evod.encodings.base import NetworkEncoding as Encoding
 from evod.networks.network import Network
 from evod.store import individuals, trends
 from evod.store.trends import Birth
@@ -66,7 +66,7 @@ class Populations:
     def _leader(self, members: list[Individual]) -> Individual | None:
         if self.encoding.task.is_table:
             scored = (member for member in members if member.score is not None)
-            return max(scored, key=lambda m: (m.score, -m.connections), default=None)
+            return max(scored, key=lambda m: (m.score, -m.size), default=None)
         return min(members, key=lambda member: member.standing, default=None)
 
     def fitness(self, members: Iterable[Individual | None]) -> Doubles:

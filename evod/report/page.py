@@ -11,7 +11,6 @@ from matplotlib.figure import Figure
 
 from evod.core import wording
 from evod.core.arrays import Doubles, Floats
-from evod.core.defaults import flatten
 from evod.networks.network import Network
 from evod.problems.tables.settings import TableSettings
 from evod.problems.tables.table import Summary
@@ -33,6 +32,7 @@ class Run:
     best: Row
     history: Populations
     summary: Summary | None
+    verdict: list[str]
 
     @property
     def result(self) -> float | None:
@@ -52,7 +52,7 @@ class Run:
     def subject(self) -> str:
         if self.summary:
             return f"{self.summary.target}, from {self.summary.rows:,} rows"
-        return f"the {self.history.encoding.settings.task} task"
+        return f"the {getattr(self.history.encoding.settings, 'task', None) or 'given'} task"
 
 
 @dataclass
@@ -84,7 +84,6 @@ def render(chapters: Sequence[Chapter]) -> str:
         "figure": wording.figure,
         "score": wording.score_text,
         "duration": wording.duration,
-        "verdict": wording.verdict_lines,
         "count": "{:,}".format,
         "percent": "{:.0%}".format,
         "svg": _inline,
@@ -140,4 +139,4 @@ def _settings(run: Run) -> dict[str, Any]:
     unused = ("task",) if run.summary else tuple(TableSettings.model_fields)
     if settings.search.inheritance == "none":
         unused += ("growth.",)
-    return {key: value for key, value in flatten(settings).items() if not key.startswith(unused)}
+    return {key: value for key, value in settings.flat().items() if not key.startswith(unused)}

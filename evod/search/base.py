@@ -3,8 +3,10 @@
 from abc import ABC, abstractmethod
 from random import Random
 
+from evod.core.problem import BaseProblem
 from evod.core.trial import (
     Change,
+    Child,
     Individual,
     Move,
     Place,
@@ -13,27 +15,25 @@ from evod.core.trial import (
     Trial,
     derive_seed,
 )
-from evod.encodings import Encoding
-from evod.encodings.base import Child
-from evod.encodings.modular import Modular
 from evod.search.island import Island
 
 
-class Search(ABC):
+class Algorithm(ABC):
     """Call `ask` at the start and after each single `tell`: one seed then gives one history."""
 
     merges_twins = False
+    can_retry = False
+    """Whether a member can gain evaluations after its first trial."""
 
-    def __init__(self, encoding: Encoding, state: SearchState) -> None:
-        self.encoding, self.state = encoding, state
-        self.settings = encoding.settings.search
-        merges = (
-            self.merges_twins
-            and self.settings.merge_twins
-            and encoding.merges_twins
-            and self.settings.inheritance != "lamarckian"
-        )
-        self.islands = [Island(n, encoding, merges) for n in range(self.settings.islands)]
+    def __init__(self, problem: BaseProblem, state: SearchState) -> None:
+        self.problem, self.encoding, self.state = problem, problem.encoding, state
+        self.settings = problem.settings.search
+        self._given = [self.encoding.parse(written) for written in problem.settings.founders]
+        merges = self.merges_twins and self.settings.merge_twins and self.encoding.merges_twins
+        identity = self.encoding.identity if merges else None
+        self.islands = [
+            Island(n, problem.ranking(), identity) for n in range(self.settings.islands)
+        ]
         for place in state.places:
             self.islands[place.island].ranking.add(state.individuals[place.individual])
             self.islands[place.island].hold(state.individuals[place.individual])
@@ -44,19 +44,33 @@ class Search(ABC):
     def ask(self) -> list[Trial]:
         """Plan every trial that can be planned now, and add it to `state.waiting`."""
 
+    def reads(self) -> set[str]:
+        """The settings that have an effect on it."""
+        own = {"seed", "founders", "search.algorithm", "search.population"}
+        if self.problem.final_replicates:
+            own |= {"search.playoff", "search.confirmations"}
+        return own | {*self.encoding.reads} | self.problem.reads()
+
     def tell(self, result: Result) -> Change:
         """Absorb the result of the first waiting trial."""
         trial = self.state.waiting.pop(0)
         self.state.absorbed += 1
         island, tried = self._island(trial.number), self.state.individuals[trial.individual]
         change = Change(trial.number, island.number, result, tried)
+        change.twin = self.state.twins.pop(trial.number, None)
         if tried.born_trial == trial.number:
             change.born.append(tried)
-        if self.settings.inheritance == "lamarckian" and len(result.growth) > 1:
-            change.evaluated = self._write_back(tried, change)
+            if result.genotype:
+                tried.genotype, tried.size = result.genotype, self.encoding.size(result.genotype)
+        if result.acquired:  # The trial measured what it turned into, so it counts for that.
+            change.evaluated = self._bear(
+                Child(result.acquired, "write-back", (tried.id,)), trial.number
+            )
+            change.born.append(change.evaluated)
 
         individual = change.evaluated
-        individual.record(result, self.settings.connection_cost)
+        if (added := individual.record(result)).samples:
+            change.mean, individual.loss = added.mean, self.problem.loss(individual)
         if change.born:
             self._receive(individual, island, change)
             self._forget(individual)
@@ -103,47 +117,53 @@ class Search(ABC):
                 return
         self.state.individuals.pop(individual.id, None)
 
-    def _write_back(self, tried: Individual, change: Change) -> Individual:
-        """What `tried` grew into. The trial measured that network, so the trial counts for it."""
-        assert isinstance(self.encoding, Modular)
-        genotype = self.encoding.write_back(tried.genotype, change.result.growth[-1].sizes)
-        change.born.append(self._bear(Child(genotype, "write-back", (tried.id,)), change.trial))
-        return change.born[-1]
-
     @property
     def _next_trial(self) -> int:
         return self.state.absorbed + len(self.state.waiting)
+
+    @property
+    def _room(self) -> int:
+        """How many more trials the windows hold."""
+        islands = len(self.islands)
+        window = self.settings.window_at(self.state.absorbed // islands)
+        return window * islands - len(self.state.waiting)
 
     def _island(self, trial: int) -> Island:
         return self.islands[trial % len(self.islands)]
 
     def _rng(self) -> Random:
         """All the randomness of planning the next trial."""
-        return Random(derive_seed(self.encoding.settings.seed, "plan", self._next_trial))
+        return Random(derive_seed(self.problem.settings.seed, "plan", self._next_trial))
 
     def _founder(self, rng: Random, number: int) -> Child:
-        return Child(self.encoding.random_genotype(rng, number), "founder")
+        if number < len(self._given):
+            return Child(self._given[number], "founder")
+        return Child(self.encoding.random_genotype(rng, number - len(self._given)), "founder")
 
     def _bear(self, child: Child, trial: int) -> Individual:
         self.state.births += 1
-        size = self.encoding.develop(child.genotype).connections
+        size = self.encoding.size(child.genotype)
         born = Individual(
             self.state.births, child.genotype, size, child.operator, child.parents, trial
         )
         self.state.individuals[born.id] = born
+        if born.id < self.encoding.memory:
+            self.state.archive.append(born)
         return born
 
     def _plan(self, subject: Child | Individual) -> Trial:
         """Plan the next trial: of a child, which is born unless it has a twin, or of a member."""
-        number, settings = self._next_trial, self.encoding.settings
+        number = self._next_trial
         island = self._island(number)
-        if isinstance(subject, Child):
-            individual = island.twin(subject.genotype) or self._bear(subject, number)
-        else:
+        if not isinstance(subject, Child):
             individual = subject
+        elif twin := island.twin(subject.genotype):
+            individual, self.state.twins[number] = twin, subject
+        else:
+            individual = self._bear(subject, number)
         island.hold(individual)
-        seed = derive_seed(settings.seed, "train", number)
-        replicates = settings.training.replicates
-        trial = Trial(number, individual.id, individual.genotype, seed, replicates, subject.weights)
+        seed = derive_seed(self.problem.settings.seed, "train", number)
+        replicates = self.problem.replicates
+        trial = Trial(number, individual.id, individual.genotype, seed, replicates, subject.state)
         self.state.waiting.append(trial)
         return trial

@@ -9,10 +9,10 @@ from collections.abc import Sequence
 from itertools import accumulate
 from random import Random
 
-from evod.core.trial import Change, Individual, SearchState, Trial
-from evod.encodings import Encoding
-from evod.encodings.base import Child, Genetic, offspring
-from evod.search.base import Search
+from evod.core.encoding import Genetic
+from evod.core.problem import BaseProblem
+from evod.core.trial import Change, Child, Individual, SearchState, Trial
+from evod.search.base import Algorithm
 from evod.search.island import Island
 
 SCALING_WINDOW = 5
@@ -31,10 +31,13 @@ def _loss(member: Individual) -> float | None:
     return None if member.diverged else member.loss
 
 
-class Generational(Search):
-    def __init__(self, encoding: Encoding, state: SearchState) -> None:
-        super().__init__(encoding, state)
+class Generational(Algorithm):
+    def __init__(self, problem: BaseProblem, state: SearchState) -> None:
+        super().__init__(problem, state)
         self._by_birth = {member.born_trial: member for member in self.living()}
+
+    def reads(self) -> set[str]:
+        return super().reads() | {*self.encoding.breeding_reads}
 
     def ask(self) -> list[Trial]:
         if self.state.waiting:
@@ -48,22 +51,27 @@ class Generational(Search):
 
     def _reproduce(self, parents: list[Individual], rng: Random) -> list[Child]:
         assert isinstance(self.encoding, Genetic)
-        selected = [parents[index] for index in universal_sample(self._fitness(parents), rng)]
+        if select := self.problem.selection:
+            selected = [select(parents, rng) for _ in parents]
+        else:
+            selected = [parents[index] for index in universal_sample(self._fitness(parents), rng)]
         rng.shuffle(selected)
 
         genotypes = [self.encoding.mutate(parent.genotype, rng) for parent in selected]
         mutated = [new != old.genotype for new, old in zip(genotypes, selected, strict=True)]
         mates: list[Individual | None] = [None] * len(selected)
         for a in range(0, len(selected) - 1, 2):
-            if rng.random() < self.settings.crossover:
+            if self.encoding.wants_a_mate(rng):
                 b = a + 1
                 genotypes[a], genotypes[b] = self.encoding.cross(genotypes[a], genotypes[b], rng)
                 mates[a], mates[b] = selected[b], selected[a]
-        children = list(map(offspring, genotypes, selected, mates, mutated))
+        children = list(map(self.encoding.offspring, genotypes, selected, mates, mutated))
 
         elite = parents[0]
         if elite.genotype not in genotypes:
-            children[-1] = Child(elite.genotype, "elite", (elite.id,))
+            children[-1] = self.encoding.offspring(elite.genotype, elite, None, False)._replace(
+                operator="elite"
+            )
         return children
 
     def _fitness(self, parents: list[Individual]) -> list[float]:

@@ -8,9 +8,9 @@ import math
 from collections.abc import Callable
 from random import Random
 
-from evod.core.trial import Change, Individual, Migration, Result, Trial
-from evod.encodings.base import Child
-from evod.search.base import Search
+from evod.core.problem import BaseProblem
+from evod.core.trial import Change, Child, Individual, Migration, Result, SearchState, Trial
+from evod.search.base import Algorithm
 
 
 def biased_rank(size: int, bias: float, rng: Random) -> int:
@@ -19,12 +19,22 @@ def biased_rank(size: int, bias: float, rng: Random) -> int:
     return min(int(size * (bias - root) / (2 * (bias - 1))), size - 1)
 
 
-class Genitor(Search):
+class Genitor(Algorithm):
     merges_twins = True
 
+    def __init__(self, problem: BaseProblem, state: SearchState) -> None:
+        super().__init__(problem, state)
+        self.can_retry = self.settings.retrials > 0
+
+    def reads(self) -> set[str]:
+        own = ["window", "retrials", "islands"]
+        own += ["bias"] if self.settings.retrials or not self.problem.selection else []
+        own += ["merge_twins"] if self.encoding.merges_twins else []
+        own += ["migrants", "migration_interval"] if self.settings.islands > 1 else []
+        return super().reads() | {*self.encoding.breeding_reads, *(f"search.{k}" for k in own)}
+
     def ask(self) -> list[Trial]:
-        free = self.settings.window * len(self.islands) - len(self.state.waiting)
-        return [self._plan(self._choose(self._rng())) for _ in range(free)]
+        return [self._plan(self._choose(self._rng())) for _ in range(self._room)]
 
     def tell(self, result: Result) -> Change:
         change = super().tell(result)
@@ -35,13 +45,22 @@ class Genitor(Search):
     def _choose(self, rng: Random) -> Child | Individual:
         number = self._next_trial // len(self.islands)
         ranked = self._island(self._next_trial).ranking.ranked()
-        if number < self.encoding.founders or not ranked:
+        founders = len(self._given) + self.encoding.founders
+        if number < founders or not ranked or ranked[0].mean is None:
             return self._founder(rng, number)
         if rng.random() < self.settings.retrials:
             return self._least_certain(ranked, rng)
-        return self.encoding.breed(self._selection(ranked, rng), rng)
+
+        def breed() -> Child:
+            return self.encoding.breed(self._selection(ranked, rng), rng)
+
+        if self.state.births < self.encoding.memory:
+            return self.encoding.most_promising(breed, self.state.archive)
+        return breed()
 
     def _selection(self, ranked: list[Individual], rng: Random) -> Callable[[], Individual]:
+        if own := self.problem.selection:
+            return lambda: own(ranked, rng)
         taken: set[int] = set()
 
         def select() -> Individual:

@@ -1,41 +1,39 @@
 """One population, and the individuals that are waiting to be tried for it."""
 
-from collections import Counter
+from collections.abc import Callable, Hashable
 
 from evod.core.ranking import Ranking
 from evod.core.trial import Individual
-from evod.encodings import Encoding
-from evod.networks.network import Network
-from evod.problems.tables.search.ranking import FrontRanking
 
 
 class Island:
     """An island *holds* an individual while that is a member or has a trial waiting here."""
 
-    def __init__(self, number: int, encoding: Encoding, merges_twins: bool) -> None:
-        self.number = number
-        self.ranking = FrontRanking() if encoding.task.is_table else Ranking()
-        self._develop = encoding.develop if merges_twins else None
-        self._holds: Counter[int] = Counter()
-        self._networks: dict[int, Network] = {}
-        self._twins: dict[Network, Individual] = {}
+    def __init__(
+        self, number: int, ranking: Ranking, identity: Callable[[str], Hashable] | None
+    ) -> None:
+        """Without `identity`, nobody has a twin."""
+        self.number, self.ranking, self._identity = number, ranking, identity
+        self._holds: dict[int, int] = {}
+        self._identities: dict[int, Hashable] = {}
+        self._twins: dict[Hashable, Individual] = {}
 
     def holds(self, individual: Individual) -> bool:
         return individual.id in self._holds
 
     def twin(self, genotype: str) -> Individual | None:
-        """The individual held here that has this genotype's network, if twins are merged."""
-        return self._twins.get(self._develop(genotype)) if self._develop else None
+        """The individual held here that this genotype also stands for."""
+        return self._twins.get(self._identity(genotype)) if self._identity else None
 
     def hold(self, individual: Individual) -> None:
-        if self._develop and individual.id not in self._holds:
-            network = self._networks[individual.id] = self._develop(individual.genotype)
-            self._twins[network] = individual
-        self._holds[individual.id] += 1
+        count = self._holds.get(individual.id, 0)
+        self._holds[individual.id] = count + 1
+        if self._identity and not count:
+            identity = self._identities[individual.id] = self._identity(individual.genotype)
+            self._twins[identity] = individual
 
     def release(self, individual: Individual) -> None:
-        self._holds[individual.id] -= 1
-        if not self._holds[individual.id]:
-            self._holds.pop(individual.id)
-            if self._develop:
-                del self._twins[self._networks.pop(individual.id)]
+        if count := self._holds.pop(individual.id) - 1:
+            self._holds[individual.id] = count
+        elif self._identity:
+            del self._twins[self._identities.pop(individual.id)]

@@ -1,10 +1,12 @@
 """The baseline that any search must beat: founders only, of which the best are kept."""
 
 from evod.core.trial import Trial
-from evod.search.base import Search
+from evod.search.base import Algorithm
 
 
-class RandomSearch(Search):
+class RandomSearch(Algorithm):
     def ask(self) -> list[Trial]:
-        free = self.settings.window - len(self.state.waiting)
-        return [self._plan(self._founder(self._rng(), self._next_trial)) for _ in range(free)]
+        return [self._plan(self._founder(self._rng(), self._next_trial)) for _ in range(self._room)]
+
+    def reads(self) -> set[str]:
+        return super().reads() | {"search.window"}

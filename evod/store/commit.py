@@ -9,15 +9,15 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
-from sqlalchemy import Connection, Table, bindparam, delete, select, update
+from sqlalchemy import Connection, Table, bindparam, delete, or_, select, update
 
 from evod.core.blobs import pack
-from evod.core.trial import Place, Result
-from evod.store import schema
+from evod.core.trial import Outcome, Place, Result
+from evod.store import payloads, schema
 from evod.store.bulk import insert_values
 from evod.store.run_state import RunState
 
-_SUMMARY = "evaluations", "diverged", "mean", "squares", "loss", "score"
+_SUMMARY = "evaluations", "diverged", "mean", "squares", "loss", "score", "cost"
 
 
 def _where(table: Table, *keys: str) -> list[Any]:
@@ -32,22 +32,29 @@ _CONFIRM = _UPDATE_EXPERIMENT.values(confirmed_trials=bindparam("_trials"))
 _UPDATE_INDIVIDUAL = update(schema.individuals).where(*_where(schema.individuals, "id"))
 _RANK_MEMBER = update(schema.membership).where(*_MEMBER)
 _END_MEMBERSHIP = _RANK_MEMBER.values(front_rank=None)
-_DROP_WEIGHTS = delete(schema.weights).where(*_where(schema.weights, "individual"))
-_DROP_CONFIRMATIONS = delete(schema.confirmations).where(*_where(schema.confirmations))
+_DROP_STATE = delete(schema.weights).where(*_where(schema.weights, "individual"))
+_DROP_FINALS = (
+    delete(schema.playoffs).where(*_where(schema.playoffs)),
+    delete(schema.confirmations).where(*_where(schema.confirmations)),
+    delete(schema.failures).where(
+        *_where(schema.failures),
+        or_(schema.failures.c.stage == "playoff", schema.failures.c.stage == "confirmation"),
+    ),
+)
 _DROP_WAITING = delete(schema.waiting).where(
     *_where(schema.waiting), schema.waiting.c.trial < bindparam("_absorbed")
 )
 
 
-def commit(connection: Connection, ledgers: Iterable[RunState]) -> set[int]:
-    """Write the ledgers, but for those whose experiment was steered meanwhile: return those ids."""
+def commit(connection: Connection, runs: Iterable[RunState]) -> set[int]:
+    """Write the runs, but for those whose experiment was steered meanwhile: return those ids."""
     c = schema.experiments.c
-    mine = {ledger.id: ledger for ledger in ledgers}
+    mine = {run.id: run for run in runs}
     statuses = {
         row.id: row.status
         for row in connection.execute(select(c.id, c.status).where(c.id.in_(mine)))
     }
-    steered = {id_ for id_, ledger in mine.items() if statuses.get(id_) != ledger.stored.status}
+    steered = {id_ for id_, run in mine.items() if statuses.get(id_) != run.stored.status}
     writes = _Writes()
     for id_ in mine.keys() - steered:
         writes.add(mine[id_])
@@ -66,118 +73,137 @@ class _Writes:
         self.rows: dict[Table, list[Any]] = defaultdict(list)
         """For each table, its new rows' values in a line."""
 
-    def add(self, ledger: RunState) -> None:
-        waiting = len(ledger.state.waiting) + len(ledger.arrived)
-        if ledger.changes or waiting > len(ledger.stored.waiting):
-            self._waiting(ledger)
-        if ledger.changes:
-            self._trials(ledger)
-            self._individuals(ledger)
-            self._membership(ledger)
-            self._weights(ledger)
-            self._edit(_DROP_WAITING, ledger, _absorbed=ledger.state.absorbed)
-            ledger.changes = []
-        self._confirmation(ledger)
+    def add(self, run: RunState) -> None:
+        if run.changes or run.outcome:
+            self._edit(_DROP_WAITING, run, _absorbed=run.search.absorbed)
+            run.stored.waiting = {
+                key for key in run.stored.waiting if key[0] >= run.search.absorbed
+            }
+        self._waiting(run)
+        if run.changes:
+            self._trials(run)
+            self._individuals(run)
+            self._membership(run)
+            self._states(run)
+            run.changes = []
+        if run.outcome:
+            self._outcome(run, run.outcome)
         self._edit(
             _UPDATE_EXPERIMENT,
-            ledger,
-            **ledger.progress._asdict(),
-            **{key: getattr(ledger, key) for key in ("status", "reason", "evaluations", "leader")},
-            rate=ledger.rate if ledger.status == "running" else None,
-            births=ledger.state.births,
-            scaling_window=json.dumps(ledger.state.worst),
+            run,
+            **run.progress._asdict(),
+            **{key: getattr(run, key) for key in ("status", "reason", "ended_by", "leader")},
+            rate=run.rate if run.status == "running" else None,
+            births=run.search.births,
+            scaling_window=json.dumps(run.search.worst),
         )
-        ledger.stored.status = ledger.status
+        run.stored.status = run.status
 
-    def _edit(self, statement: Any, ledger: RunState, **parameters: Any) -> None:
-        self.edits[statement].append({"_experiment": ledger.id, **parameters})
+    def _edit(self, statement: Any, run: RunState, **parameters: Any) -> None:
+        self.edits[statement].append({"_experiment": run.id, **parameters})
 
-    def _trials(self, ledger: RunState) -> None:
-        id_, trials, evaluations = (
-            ledger.id,
-            self.rows[schema.trials],
-            self.rows[schema.evaluations],
-        )
-        for change in ledger.changes:
+    def _trials(self, run: RunState) -> None:
+        id_, rows = run.id, self.rows
+        trials, evaluations = rows[schema.trials], rows[schema.evaluations]
+        for change in run.changes:
             trial, individual, result = change.trial, change.evaluated.id, change.result
-            trials += (id_, trial, change.island, individual, result.mean, result.work)
+            kind = "birth" if change.born else "twin" if change.twin else "retrial"
+            trials += (id_, trial, change.island, individual, change.mean, result.work, kind)
             evaluations += _replicates(id_, trial, individual, result)
+            if twin := change.twin:
+                parent, mate, *_ = *twin.parents, None, None
+                rows[schema.twins] += (
+                    id_,
+                    trial,
+                    individual,
+                    twin.genotype,
+                    twin.operator,
+                    parent,
+                    mate,
+                )
+            for metric in result.metrics:
+                rows[schema.metrics] += (id_, trial, *metric)
+            for replicate, *why in result.failures:
+                rows[schema.failures] += (id_, "search", trial, replicate, individual, *why)
             for step, (module, sizes, *rest) in enumerate(result.growth):
-                row = id_, trial, step, module, " ".join(map(str, sizes)), *rest
-                self.rows[schema.growth] += row
+                rows[schema.growth] += (id_, trial, step, module, " ".join(map(str, sizes)), *rest)
             for migration in change.migrations:
-                self.rows[schema.migrations] += (id_, trial, *migration)
+                rows[schema.migrations] += (id_, trial, *migration)
 
-    def _individuals(self, ledger: RunState) -> None:
-        id_, born = ledger.id, {child.id: child for c in ledger.changes for child in c.born}
+    def _individuals(self, run: RunState) -> None:
+        id_, born = run.id, {child.id: child for c in run.changes for child in c.born}
         for i in born.values():
-            birth = id_, i.id, i.genotype, i.connections, i.operator, i.born_trial
-            summary = i.evaluations, i.diverged, i.mean, i.squares, i.loss, i.score
+            birth = id_, i.id, i.genotype, i.size, i.operator, i.born_trial
+            summary = i.evaluations, i.diverged, i.mean, i.squares, i.loss, i.score, i.cost
             self.rows[schema.individuals] += birth + summary
             for parent in i.parents:
                 self.rows[schema.lineage] += id_, i.id, parent
-        for older in {c.evaluated.id: c.evaluated for c in ledger.changes}.values():
+        for older in {c.evaluated.id: c.evaluated for c in run.changes}.values():
             if older.id not in born:
                 columns = {key: getattr(older, key) for key in _SUMMARY}
-                self._edit(_UPDATE_INDIVIDUAL, ledger, _id=older.id, **columns)
+                self._edit(_UPDATE_INDIVIDUAL, run, _id=older.id, **columns)
 
-    def _membership(self, ledger: RunState) -> None:
+    def _membership(self, run: RunState) -> None:
         def edit(statement: Any, place: Place, **columns: int) -> None:
             self._edit(
-                statement, ledger, _island=place.island, _individual=place.individual, **columns
+                statement, run, _island=place.island, _individual=place.individual, **columns
             )
 
         entered: dict[Place, int] = {}
         rows = self.rows[schema.membership]
-        for change in ledger.changes:
+        for change in run.changes:
             for place, enters in change.moves:
                 if enters:
                     entered[place] = change.trial
                 elif place in entered:
-                    rows += (ledger.id, *place, entered.pop(place), change.trial, None)
+                    rows += (run.id, *place, entered.pop(place), change.trial, None)
                 else:
                     edit(_END_MEMBERSHIP, place, left_trial=change.trial)
         for place, trial in entered.items():
-            rows += (ledger.id, *place, trial, None, ledger.front_ranks.get(place))
-        for place, rank in ledger.front_ranks.items():
+            rows += (run.id, *place, trial, None, run.front_ranks.get(place))
+        for place, rank in run.front_ranks.items():
             if place not in entered:
                 edit(_RANK_MEMBER, place, front_rank=rank)
 
-    def _weights(self, ledger: RunState) -> None:
-        members = (ledger.state.individuals[place.individual] for place in ledger.front_ranks)
-        kept = {member.id: member.weights for member in members if member.weights}
-        for id_, stored in ledger.stored.weights.items():
+    def _states(self, run: RunState) -> None:
+        kept = run.states
+        for id_, stored in run.stored.states.items():
             if kept.get(id_) is not stored:
-                self._edit(_DROP_WEIGHTS, ledger, _individual=id_)
-        for id_, weights in kept.items():
-            if ledger.stored.weights.get(id_) is not weights:
-                self.rows[schema.weights] += (ledger.id, id_, pack(weights))
-        ledger.stored.weights = kept
+                self._edit(_DROP_STATE, run, _individual=id_)
+        for id_, state in kept.items():
+            if run.stored.states.get(id_) is not state:
+                self.rows[schema.weights] += (run.id, id_, pack(state))
+        run.stored.states = kept
 
-    def _waiting(self, ledger: RunState) -> None:
-        parts: dict[tuple[int, str], Any] = {(n, "result"): r for n, r in ledger.arrived.items()}
-        for trial in ledger.state.waiting:
-            tried = ledger.state.individuals[trial.individual]
-            birth = tried.connections, tried.operator, tried.parents
-            parts[trial.number, "trial"] = (
-                trial,
-                birth if tried.born_trial == trial.number else None,
-            )
-        for key in parts.keys() - ledger.stored.waiting:
-            self.rows[schema.waiting] += (ledger.id, *key, pack(parts[key]))
-        ledger.stored.waiting = set(parts)
+    def _waiting(self, run: RunState) -> None:
+        rows, stored = self.rows[schema.waiting], run.stored.waiting
+        for trial in run.search.waiting:
+            if (key := (trial.number, "trial")) not in stored:
+                rows += (run.id, *key, payloads.pack_trial(trial, run.search))
+                stored.add(key)
+        for number, result in run.arrived.items():
+            if (key := (number, "result")) not in stored:
+                rows += (run.id, *key, payloads.pack_result(result))
+                stored.add(key)
 
-    def _confirmation(self, ledger: RunState) -> None:
-        if ledger.confirmation is None:
-            return
-        self._edit(_DROP_CONFIRMATIONS, ledger)
-        self._edit(_CONFIRM, ledger, _trials=ledger.state.absorbed)
-        for trial, result in enumerate(ledger.confirmation):
-            self.rows[schema.confirmations] += _replicates(ledger.id, trial, ledger.leader, result)
+    def _outcome(self, run: RunState, outcome: Outcome) -> None:
+        for statement in _DROP_FINALS:
+            self._edit(statement, run)
+        self._edit(_CONFIRM, run, _trials=run.search.absorbed)
+        stages = (
+            ("playoff", schema.playoffs, outcome.playoff),
+            ("confirmation", schema.confirmations, outcome.confirmation),
+        )
+        for stage, table, trials in stages:
+            for number, (trial, result) in enumerate(trials):
+                self.rows[table] += _replicates(run.id, number, trial.individual, result)
+                for replicate, *why in result.failures:
+                    row = run.id, stage, number, replicate, trial.individual, *why
+                    self.rows[schema.failures] += row
 
 
-def _replicates(experiment: int, trial: int, individual: int | None, result: Result) -> list[Any]:
+def _replicates(experiment: int, trial: int, individual: int, result: Result) -> list[Any]:
     """A row for each replicate."""
-    values: list[Any] = [experiment, trial, None, individual, None] * len(result.tsse)
-    values[2::5], values[4::5] = range(len(result.tsse)), result.tsse
+    values: list[Any] = [experiment, trial, None, individual, None] * len(result.values)
+    values[2::5], values[4::5] = range(len(result.values)), result.values
     return values

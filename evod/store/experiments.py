@@ -4,14 +4,16 @@ Steering needs no message to the daemon. It commits an experiment's work only wh
 as it left it, so to change the status is to take the experiment away from it.
 """
 
+import json
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import Connection, Row, and_, delete, or_, select, update
 
 from evod.core.budget import Budget, Progress
 from evod.core.errors import InputError, suggest
+from evod.core.objective import Objective
 from evod.store.schema import experiments, individuals, metadata
 
 Status = Literal["queued", "running", "paused", "done", "failed"]
@@ -23,25 +25,62 @@ class Record:
     name: str
     status: Status
     reason: str | None
+    """Why it failed, or why it waits."""
     series: str | None
+    problem: str
+    """The kind of problem."""
+    objective: Objective
     settings: str
     """As JSON."""
-    data_digest: str | None
+    chosen: list[str]
+    """The settings that were not at their defaults when it was stored."""
+    digest: str | None
     budget: Budget
+    goal: float | None
     progress: Progress
-    evaluations: int
+    ended_by: str | None
+    """If it is done, a field of `Budget`, or "goal"."""
     leader: int | None
     is_confirmed: bool
-    """Whether the confirmations are of today's leader."""
+    """Whether the stored playoff and confirmation are of the search as it stands."""
     rate: float | None
+
+    @property
+    def used(self) -> Progress:
+        """Its progress, with the limit that ended it as used up.
+
+        A search stops short of some limits, to leave room for its playoff.
+        """
+        limits = zip(Budget._fields, self.budget, self.progress, strict=True)
+        return Progress._make(
+            max(used, limit or 0) if name == self.ended_by else used for name, limit, used in limits
+        )
+
+
+class Request(NamedTuple):
+    """An experiment that needs a daemon."""
+
+    name: str
+    status: Status
+    reason: str | None
+    source: str | None
+    digest: str | None
 
 
 def _record(row: Row[Any]) -> Record:
     return Record(
-        *(row.id, row.name, row.status, row.reason, row.series, row.settings, row.data_digest),
-        Budget(row.max_trials, row.max_seconds, row.max_work),
-        Progress(row.trials, row.seconds, row.work),
-        *(row.evaluations, row.leader, row.confirmed_trials == row.trials, row.rate),
+        *(row.id, row.name, row.status, row.reason, row.series, row.problem),
+        objective=Objective(row.objective, row.direction == "maximize"),
+        settings=row.settings,
+        chosen=json.loads(row.chosen),
+        digest=row.data_digest,
+        budget=Budget(row.max_trials, row.max_seconds, row.max_work, row.max_evaluations),
+        goal=row.goal,
+        progress=Progress(row.trials, row.seconds, row.work, row.evaluations),
+        ended_by=row.ended_by,
+        leader=row.leader,
+        is_confirmed=row.confirmed_trials == row.trials,
+        rate=row.rate,
     )
 
 
@@ -68,7 +107,7 @@ def named(connection: Connection, name: str | None) -> list[Record]:
 
 
 def leaders(connection: Connection) -> dict[int, tuple[int, float | None, float | None]]:
-    """By experiment, its leader's connections, mean TSSE and score."""
+    """By experiment, its leader's size, mean and score."""
     c, leader = experiments.c, individuals.c
     query = select(c.id, leader.connections, leader.mean, leader.score).join(
         individuals, and_(leader.experiment_id == c.id, leader.id == c.leader)
@@ -76,18 +115,18 @@ def leaders(connection: Connection) -> dict[int, tuple[int, float | None, float 
     return {id_: (size, mean, score) for id_, size, mean, score in connection.execute(query)}
 
 
-def needing_a_daemon(connection: Connection) -> dict[int, tuple[str, Status]]:
-    """By id, the name and status of those that are unfinished, or paused and not yet confirmed."""
+def needing_a_daemon(connection: Connection) -> dict[int, Request]:
+    """By id, those that are unfinished, or paused and not yet confirmed."""
     c = experiments.c
     to_confirm = and_(c.status == "paused", c.confirmed_trials != c.trials)
-    query = select(c.id, c.name, c.status).where(
+    query = select(c.id, c.name, c.status, c.reason, c.source, c.data_digest).where(
         or_(c.status.in_(("queued", "running")), to_confirm)
     )
-    return {id_: (name, status) for id_, name, status in connection.execute(query.order_by(c.id))}
+    return {id_: Request(*rest) for id_, *rest in connection.execute(query.order_by(c.id))}
 
 
-def budget_columns(budget: Budget) -> dict[str, float | None]:
-    return dict(zip(("max_trials", "max_seconds", "max_work"), budget, strict=True))
+def limit_columns(budget: Budget, goal: float | None) -> dict[str, float | None]:
+    return {f"max_{name}": limit for name, limit in budget._asdict().items()} | {"goal": goal}
 
 
 def set_status(
@@ -99,7 +138,12 @@ def set_status(
 
 def start(connection: Connection, ids: Collection[int]) -> None:
     queued = update(experiments).where(experiments.c.id.in_(ids), experiments.c.status == "queued")
-    connection.execute(queued.values(status="running"))
+    connection.execute(queued.values(status="running", reason=None))
+
+
+def explain_wait(connection: Connection, id_: int, reason: str) -> None:
+    unfinished = experiments.c.id == id_, experiments.c.status.in_(("queued", "running"))
+    connection.execute(update(experiments).where(*unfinished).values(reason=reason))
 
 
 def pause(connection: Connection, record: Record) -> None:
@@ -107,10 +151,13 @@ def pause(connection: Connection, record: Record) -> None:
         set_status(connection, record.id, "paused")
 
 
-def resume(connection: Connection, record: Record, budget: Budget) -> None:
-    """Queue it with that budget, unless it is done and stays so."""
-    if record.status != "done" or not budget.is_spent(record.progress):
-        set_status(connection, record.id, "queued", None, **budget_columns(budget))
+def resume(connection: Connection, record: Record, budget: Budget, goal: float | None) -> bool:
+    """Queue it with those limits. False if it is done, and they leave it so."""
+    has_met_goal = record.ended_by == "goal" and goal == record.goal
+    if record.status == "done" and (has_met_goal or budget.is_spent(record.used)):
+        return False
+    set_status(connection, record.id, "queued", None, ended_by=None, **limit_columns(budget, goal))
+    return True
 
 
 def remove(connection: Connection, record: Record) -> None:

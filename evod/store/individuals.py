@@ -1,9 +1,9 @@
-"""Read individuals, their ancestry and their weights."""
+"""Read individuals, with their ancestry, their state and their evaluations."""
 
 from collections.abc import Iterable
 from typing import Any
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, Table, and_, func, select
 
 from evod.core.blobs import unpack
 from evod.core.trial import Individual, Place, State
@@ -13,7 +13,7 @@ _IDS_PER_QUERY = 10_000
 
 
 def by_id(connection: Connection, experiment: int, ids: Iterable[int]) -> dict[int, Individual]:
-    """Those of `ids` that exist, without their weights."""
+    """Those of `ids` that exist, without their state."""
     c, links = schema.individuals.c, schema.lineage.c
     wanted, found = sorted(set(ids)), {}
     for start in range(0, len(wanted), _IDS_PER_QUERY):
@@ -24,7 +24,8 @@ def by_id(connection: Connection, experiment: int, ids: Iterable[int]) -> dict[i
             parents[child].append(parent)
         query = select(*c[1:]).where(c.experiment_id == experiment, c.id.in_(some))
         for row in connection.execute(query).mappings():
-            found[row["id"]] = Individual(**row, parents=tuple(sorted(parents[row["id"]])))
+            fields = {"size" if key == "connections" else key: row[key] for key in row}
+            found[row["id"]] = Individual(**fields, parents=tuple(sorted(parents[row["id"]])))
     return found
 
 
@@ -39,7 +40,7 @@ def living(connection: Connection, experiment: int) -> list[Individual]:
     return list(by_id(connection, experiment, ids).values())
 
 
-def weights(connection: Connection, experiment: int, only: int | None = None) -> dict[int, State]:
+def states(connection: Connection, experiment: int, only: int | None = None) -> dict[int, State]:
     """By id, those of all the living that have any, or of just one."""
     c = schema.weights.c
     query = select(c.individual, c.content).where(c.experiment_id == experiment)
@@ -48,17 +49,43 @@ def weights(connection: Connection, experiment: int, only: int | None = None) ->
     return {id_: unpack(content) for id_, content in connection.execute(query)}
 
 
-def confirmations(connection: Connection, experiment: int) -> list[list[float | None]]:
-    """The TSSEs of each of the trials that last measured the leader."""
-    c = schema.confirmations.c
-    query = select(c.trial, c.tsse).where(c.experiment_id == experiment)
-    trials: dict[int, list[float | None]] = {}
-    for trial, tsse in connection.execute(query.order_by(c.trial, c.replicate)):
-        trials.setdefault(trial, []).append(tsse)
+def final_trials(
+    connection: Connection, experiment: int, table: Table
+) -> list[tuple[int, list[float | None]]]:
+    """The individual and the values of each trial of the last playoff, or confirmation."""
+    c = table.c
+    query = select(c.trial, c.individual, c.tsse).where(c.experiment_id == experiment)
+    trials: dict[int, tuple[int, list[float | None]]] = {}
+    for trial, individual, value in connection.execute(query.order_by(c.trial, c.replicate)):
+        trials.setdefault(trial, (individual, []))[1].append(value)
     return list(trials.values())
 
 
-def having_weights(connection: Connection, experiment: int) -> list[int]:
+def metrics(connection: Connection, experiment: int, individual: int) -> dict[str, float | None]:
+    """The mean of each other number that its evaluations returned."""
+    c, tried = schema.metrics.c, schema.trials.c
+    query = (
+        select(c.name, func.avg(c.value))
+        .join(schema.trials, and_(tried.experiment_id == c.experiment_id, tried.trial == c.trial))
+        .where(tried.experiment_id == experiment, tried.individual == individual)
+    )
+    return dict(connection.execute(query.group_by(c.name).order_by(c.name)).all())
+
+
+def failure(connection: Connection, experiment: int, individual: int) -> dict[str, Any] | None:
+    """The first failure among its evaluations in the search."""
+    c, tried = schema.failures.c, schema.trials.c
+    its = select(tried.trial).where(
+        tried.experiment_id == experiment, tried.individual == individual
+    )
+    query = select(c.trial, c.kind, c.message, c.traceback).where(
+        c.experiment_id == experiment, c.stage == "search", c.trial.in_(its)
+    )
+    found = connection.execute(query.order_by(c.trial, c.replicate).limit(1)).mappings().first()
+    return dict(found) if found else None
+
+
+def having_state(connection: Connection, experiment: int) -> list[int]:
     c = schema.weights.c
     return sorted(connection.scalars(select(c.individual).where(c.experiment_id == experiment)))
 

@@ -5,19 +5,9 @@ from dataclasses import dataclass, field
 
 from sqlalchemy import Connection, select
 
-from evod.core.blobs import unpack
 from evod.core.budget import Progress
-from evod.core.trial import (
-    Change,
-    GrowthStep,
-    Individual,
-    Place,
-    Result,
-    SearchState,
-    State,
-    Trial,
-)
-from evod.store import individuals, schema
+from evod.core.trial import Change, Outcome, Place, Result, SearchState, State
+from evod.store import individuals, payloads, schema
 from evod.store.experiments import Record, Status
 
 
@@ -27,37 +17,45 @@ class Stored:
 
     status: Status
     waiting: set[tuple[int, str]] = field(default_factory=set)
-    weights: dict[int, State] = field(default_factory=dict)
+    states: dict[int, State] = field(default_factory=dict)
 
 
 class RunState:
-    """If a ledger's commit fails, it is of no more use: load another."""
+    """If its commit fails, it is of no more use: load another."""
 
-    def __init__(self, connection: Connection, record: Record) -> None:
+    def __init__(self, connection: Connection, record: Record, memory: int) -> None:
+        """Up to `memory` births, the dead are loaded too."""
         self.id, self.status, self.reason = record.id, record.status, record.reason
-        self.seconds, self.work = record.progress.seconds, record.progress.work
-        self.evaluations, self.leader, self.rate = record.evaluations, record.leader, record.rate
+        trials, self.seconds, self.work, self.evaluations = record.progress
+        self.leader, self.rate, self.ended_by = record.leader, record.rate, record.ended_by
         self.changes: list[Change] = []
         """Those since the last commit."""
         self.arrived: dict[int, Result] = {}
-        """By trial, the results that came before their turn."""
+        """By trial, the results that came before their turn, and those of an unfinished playoff."""
         self.front_ranks: dict[Place, int] = {}
-        """For a table, every member's rank."""
-        self.confirmation: list[Result] | None = None
-        """The leader's fresh trials, once they are all in."""
-        self.stored = Stored(record.status, weights=individuals.weights(connection, self.id))
+        """Every member's rank, if that does not follow from its loss."""
+        self.states: dict[int, State] = {}
+        """By id, those of the living."""
+        self.outcome: Outcome | None = None
+        self.stored = Stored(record.status, states=individuals.states(connection, self.id))
+        self.is_confirmed = record.is_confirmed and bool(
+            individuals.final_trials(connection, self.id, schema.confirmations)
+        )
 
         c = schema.experiments.c
         births, worst = connection.execute(
             select(c.births, c.scaling_window).where(c.id == self.id)
         ).one()
-        self.state = state = SearchState(record.progress.trials, births, worst=json.loads(worst))
-        state.places = individuals.places(connection, self.id)
+        self.search = search = SearchState(trials, births, worst=json.loads(worst))
+        search.places = individuals.places(connection, self.id)
         self._load_waiting(connection)
-        ids = [place.individual for place in state.places] + [t.individual for t in state.waiting]
-        state.individuals |= individuals.by_id(connection, self.id, ids)
-        for id_, weights in self.stored.weights.items():
-            state.individuals[id_].weights = weights
+        ids = [place.individual for place in search.places] + [t.individual for t in search.waiting]
+        search.individuals |= individuals.by_id(connection, self.id, ids)
+        for id_, state in self.stored.states.items():
+            search.individuals[id_].state = state
+        if births < memory:
+            born = individuals.by_id(connection, self.id, range(1, births + 1)) | search.individuals
+            search.archive = [born[id_] for id_ in sorted(born)]
 
     def _load_waiting(self, connection: Connection) -> None:
         c = schema.waiting.c
@@ -65,23 +63,16 @@ class RunState:
         for number, part, content in connection.execute(query.order_by(c.trial)):
             self.stored.waiting.add((number, part))
             if part == "result":
-                tsse, work, steps, *rest = unpack(content)
-                path = [GrowthStep(module, tuple(sizes), *more) for module, sizes, *more in steps]
-                self.arrived[number] = Result(tsse, work, tuple(path), *rest)
-                continue
-            fields, birth = unpack(content)
-            self.state.waiting.append(trial := Trial(*fields))
-            if birth:
-                size, operator, parents = birth
-                self.state.individuals[trial.individual] = Individual(
-                    trial.individual, trial.genotype, size, operator, tuple(parents), number
-                )
+                self.arrived[number] = payloads.unpack_result(content)
+            else:
+                payloads.restore_trial(content, self.search)
 
     @property
     def progress(self) -> Progress:
-        return Progress(self.state.absorbed, self.seconds, self.work)
+        return Progress(self.search.absorbed, self.seconds, self.work, self.evaluations)
 
     def note(self, change: Change) -> None:
         self.changes.append(change)
+        self.is_confirmed = False
         self.work += change.result.work
-        self.evaluations += len(change.result.tsse)
+        self.evaluations += len(change.result.values)

@@ -19,7 +19,7 @@ from sqlalchemy import (
     Text,
 )
 
-REVISION = "0001"
+REVISION = "0002"
 """The last migration. Knowing it spares most commands the import of Alembic."""
 
 metadata = MetaData()
@@ -61,6 +61,14 @@ experiments = Table(
     Column("leader", BigInteger),
     _required("confirmed_trials", BigInteger, 0),
     Column("rate", Double),
+    _required("problem", Text),
+    _required("objective", Text),
+    _required("direction", Text),
+    _required("chosen", Text),
+    Column("source", Text),
+    Column("max_evaluations", BigInteger),
+    Column("goal", Double),
+    Column("ended_by", Text),
     sqlite_autoincrement=True,  # A deleted experiment's id is never given again.
 )
 
@@ -77,6 +85,7 @@ individuals = _of_experiment(
     _required("squares", Double),
     Column("loss", Double),
     Column("score", Double),
+    Column("cost", Double),
     large_rows=True,
 )
 
@@ -110,23 +119,50 @@ trials = _of_experiment(
     _required("individual", BigInteger),
     Column("tsse", Double),
     _required("work", BigInteger),
+    _required("kind", Text),
     Index("trials_by_individual", "experiment_id", "individual", "trial"),
 )
 
-evaluations = _of_experiment(
-    "evaluations",
+twins = _of_experiment(
+    "twins",
     _key("trial"),
-    _key("replicate", Integer),
     _required("individual", BigInteger),
-    Column("tsse", Double),
+    _required("genotype", Text),
+    _required("operator", Text),
+    Column("parent", BigInteger),
+    Column("mate", BigInteger),
+    large_rows=True,
 )
 
-confirmations = _of_experiment(
-    "confirmations",
+evaluations, playoffs, confirmations = (
+    _of_experiment(
+        name,
+        _key("trial"),
+        _key("replicate", Integer),
+        _required("individual", BigInteger),
+        Column("tsse", Double),
+    )
+    for name in ("evaluations", "playoffs", "confirmations")
+)
+
+metrics = _of_experiment(
+    "metrics",
+    _key("trial"),
+    _key("replicate", Integer),
+    _key("name", Text),
+    Column("value", Double),
+)
+
+failures = _of_experiment(
+    "failures",
+    _key("stage", Text),
     _key("trial"),
     _key("replicate", Integer),
     _required("individual", BigInteger),
-    Column("tsse", Double),
+    _required("kind", Text),
+    _required("message", Text),
+    _required("traceback", Text),
+    large_rows=True,
 )
 
 growth = _of_experiment(

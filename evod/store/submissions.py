@@ -1,31 +1,34 @@
 """Take in an experiment: as a new one, or as the continuation of a stored one."""
 
+import json
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from pydantic import ValidationError
 from sqlalchemy import Connection, func, insert, select
 
 from evod.core.budget import Budget
-from evod.core.defaults import differences
 from evod.core.errors import InputError
-from evod.networks.settings import Settings
-from evod.problems.tables.table import Table
+from evod.core.problem import BaseProblem
+from evod.core.settings import Settings
 from evod.store import datasets
-from evod.store.experiments import Record, budget_columns, lookup, records, resume, set_status
+from evod.store.experiments import Record, limit_columns, lookup, records, resume, set_status
 from evod.store.schema import experiments
-
-TASK_BUDGET, TABLE_BUDGET = Budget(trials=2000), Budget(seconds=30.0)
 
 
 @dataclass(frozen=True)
 class Submission:
     name: str
+    kind: str
     settings: Settings
+    problem: BaseProblem | None
+    """May be left out if the database has it."""
     budget: Budget
     """With no limit in it, a new experiment gets the default and a stored one keeps its own."""
-    table: Table | None = None
-    """May be left out if the database has it."""
+    goal: float | None = None
     series: str | None = None
+    idle_keys: Collection[str] = ()
+    """Settings that were chosen and have no effect. Only a stored experiment may have any."""
 
 
 def take_in(connection: Connection, submission: Submission, *, restart: bool) -> str | None:
@@ -36,11 +39,15 @@ def take_in(connection: Connection, submission: Submission, *, restart: bool) ->
         _create(connection, submission)
         return None
     _refuse_if_different(stored, submission)
-    budget = stored.budget.raised_to(submission.budget, stored.progress)
+    budget = stored.budget.raised_to(submission.budget, stored.used)
+    goal = submission.goal if any(submission.budget) or submission.goal is not None else stored.goal
     if restart or stored.status not in ("paused", "failed"):
-        resume(connection, stored, budget)
+        if not resume(connection, stored, budget, goal) and stored.ended_by == "goal":
+            return f"{stored.name}: it has reached its goal. To go on, change or remove `until`."
     else:
-        set_status(connection, stored.id, stored.status, stored.reason, **budget_columns(budget))
+        set_status(
+            connection, stored.id, stored.status, stored.reason, **limit_columns(budget, goal)
+        )
     if budget != stored.budget:
         return f"{stored.name}: the budget is now {budget}, not {stored.budget}."
     if any(submission.budget) and submission.budget != budget:
@@ -68,36 +75,57 @@ def _a_repeat(connection: Connection, series: str) -> Record | None:
 
 
 def _create(connection: Connection, submission: Submission) -> None:
-    table, budget = submission.table, submission.budget
-    if table is None and submission.settings.task is None:
+    problem, budget = submission.problem, submission.budget
+    if problem is None:
         raise InputError(f"The data of {submission.name!r} is neither in its file nor stored.")
-    if not any(budget):
-        budget = TABLE_BUDGET if table else TASK_BUDGET
+    refuse_idle_keys(submission)
     row = insert(experiments).values(
         name=submission.name,
         status="queued",
         series=submission.series,
+        problem=submission.kind,
+        objective=problem.objective.name,
+        direction="maximize" if problem.objective.maximize else "minimize",
         settings=submission.settings.model_dump_json(),
-        data_digest=table.digest if table else None,
-        **budget_columns(budget),
+        chosen=json.dumps(submission.settings.chosen()),
+        data_digest=problem.posed.digest,
+        source=problem.posed.source,
+        **limit_columns(budget if any(budget) else problem.default_budget, submission.goal),
     )
     id_ = connection.execute(row.returning(experiments.c.id)).scalar_one()
-    if table:
-        datasets.save(connection, id_, table)
+    datasets.save(connection, id_, problem.posed.parts)
+
+
+def refuse_idle_keys(submission: Submission) -> None:
+    if keys := submission.idle_keys:
+        raise InputError(
+            f"{', '.join(keys)}: no effect on {submission.name!r}, given its problem, algorithm "
+            f"and encoding. Take {'them' if len(keys) > 1 else 'it'} out."
+        )
 
 
 def _refuse_if_different(stored: Record, submission: Submission, *, any_seed: bool = False) -> None:
-    try:
-        settings = Settings.model_validate_json(stored.settings)
-        if any_seed:
-            settings = settings.model_copy(update={"seed": submission.settings.seed})
-        found = differences(settings, submission.settings)
-    except ValidationError:
-        found = ["its stored settings cannot be read"]
-    if not found and submission.table and submission.table.digest != stored.data_digest:
-        found = ["the table's data has changed"]
-    if found:
+    if found := _differences(stored, submission, any_seed):
         raise InputError(
             f"The experiment {stored.name!r} differs from the stored one: {'; '.join(found[:6])}. "
             f"Give it another name, or remove the stored one with `evod delete {stored.name}`."
         )
+
+
+def _differences(stored: Record, submission: Submission, any_seed: bool) -> list[str]:
+    """A default that has changed since is none: the stored experiment keeps the one it had."""
+    if stored.problem != submission.kind:
+        return [f"its problem was of the kind {stored.problem!r}, now {submission.kind!r}"]
+    try:
+        old, new = (
+            type(submission.settings).stored(stored.settings).flat(),
+            submission.settings.flat(),
+        )
+    except ValidationError:
+        return ["its stored settings cannot be read"]
+    chosen = {*stored.chosen, *submission.settings.chosen()} - ({"seed"} if any_seed else set())
+    if keys := [key for key in new if key in chosen and old[key] != new[key]]:
+        return [f"{key} was {old[key]!r}, now {new[key]!r}" for key in keys]
+    if (problem := submission.problem) and problem.posed.digest != stored.digest:
+        return [problem.change_of_source]
+    return []

@@ -1,9 +1,14 @@
 """Alembic makes and changes the schema, in one transaction that the caller holds."""
 
+from threading import Lock
+
 from sqlalchemy import Connection, inspect
 
 from evod.core.errors import InputError
 from evod.store.schema import REVISION
+
+_ALEMBIC = Lock()
+"""Its context is global, so two threads must not migrate at once, even two databases."""
 
 
 def revision(connection: Connection, name: str) -> str | None:
@@ -26,10 +31,11 @@ def revision(connection: Connection, name: str) -> str | None:
 
 
 def upgrade(connection: Connection, name: str) -> None:
-    from alembic import command
-    from alembic.config import Config
-
     if revision(connection, name) != REVISION:  # Another process may have been first.
-        config = Config(attributes={"connection": connection})
-        config.set_main_option("script_location", "evod.migrations:")
-        command.upgrade(config, "head")
+        with _ALEMBIC:
+            from alembic import command
+            from alembic.config import Config
+
+            config = Config(attributes={"connection": connection})
+            config.set_main_option("script_location", "evod.migrations:")
+            command.upgrade(config, "head")

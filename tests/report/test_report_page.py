@@ -111,8 +111,10 @@ def test_one_unconfirmed_trial():
 
 @pytest.mark.parametrize("subject", [{"task": "copy"}, {"data": table(), "target": "length"}])
 def test_a_run_in_which_every_training_diverged(subject):
-    page = report(evod.run(**subject, trials=3, workers=0, training={"rate": 1e38}))
-    assert page.says("Its trainings diverged. Try a lower training.rate.")
+    with pytest.raises(evod.EvodError, match="every evaluation failed"):
+        evod.run(**subject, name="a", trials=3, workers=0, training={"rate": 1e38})
+    page = report(evod.open()["a"])
+    assert page.says("Training diverged: try a lower training.rate.")
     assert page.says("Its wiring alone")
     assert page["h2"][1:4] == HEADINGS
     assert not re.search(r"\b(nan|None)\b", " ".join(page["text"] + page["td"] + page["dd"]))

@@ -22,7 +22,7 @@ def run(url, search, trials=155):
 def populations_of(experiment):
     with experiment.database.reading() as connection:
         trials = experiment.status()["trials"]
-        return history.Populations(connection, experiment.id, experiment.encoding, trials)
+        return history.Populations(connection, experiment.id, experiment.problem.encoding, trials)
 
 
 @pytest.mark.parametrize("search", SEARCHES.values(), ids=SEARCHES)
@@ -62,7 +62,8 @@ def test_populations_and_payoffs_agree_with_the_whole_history(url, search):
         assert row.gain == (median(gains) if gains else None)
 
     found = populations_of(experiment)
-    assert found.leaders[-1].id == experiment.best()["individual"]
+    first = "SELECT individual FROM population WHERE rank = 1 ORDER BY loss LIMIT 1"
+    assert [{"individual": found.leaders[-1].id}] == evod.open(url).sql(first)
     assert len(found.islands) == search.get("islands", 1)
 
 
@@ -93,7 +94,7 @@ def test_frequencies_are_shares_of_the_living():
     experiment = run("evod.db", {"population": 10})
     living = [row["individual"] for row in evod.open().sql("SELECT individual FROM population")]
     outputs = [experiment.show(id_)["network"][-1] for id_ in living]
-    winner = experiment.encoding.develop(experiment.best()["genotype"])
+    winner = experiment.problem.encoding.develop(experiment.best()["genotype"])
     found = populations_of(experiment)
     shares = found.frequencies(winner)
     for source in "x1", "x2", "bias":

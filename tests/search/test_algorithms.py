@@ -8,10 +8,9 @@ from random import Random
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support.networks import encoding
+from support.networks import encoding, problem, training_for
 
 from evod.core.trial import GrowthStep, Individual, Result, SearchState
-from evod.problems.training import course_for
 from evod.search import ALGORITHMS, search_for
 from evod.search.generational import universal_sample
 from evod.search.genitor import biased_rank
@@ -24,8 +23,8 @@ def noisy(trial):
 
 
 def evolve(trials, measure=noisy, task="xor", network=None, seed=1, **search):
-    coding = encoding(task, seed=seed, search=search, network=network or {})
-    searching, changes = search_for(coding, SearchState()), []
+    posed = problem(task, seed=seed, search=search, network=network or {})
+    searching, changes = search_for(posed, SearchState()), []
     searching.ask()
     for _ in range(trials):
         changes.append(searching.tell(measure(searching.state.waiting[0])))
@@ -71,11 +70,11 @@ def test_universal_sampling_is_within_one_of_expectation(weights, seed):
 def test_a_summary_is_that_of_all_the_evaluations(trials):
     individual = Individual(1, "", 10, "founder", (), 0)
     for tsse in trials:
-        individual.record(Result(tsse, 0), connection_cost=0.5)
+        individual.record(Result(tsse, 0))
     values = [tsse for trial in trials for tsse in trial if tsse is not None]
     assert individual.evaluations - individual.diverged == len(values)
     if values:
-        assert individual.loss == pytest.approx(statistics.fmean(values) + 5)
+        assert individual.mean == pytest.approx(statistics.fmean(values))
         assert individual.squares == pytest.approx(
             statistics.pvariance(values) * len(values), abs=1e-6
         )
@@ -120,7 +119,7 @@ def test_diverged_training_ranks_last():
 
 def test_a_cost_for_connections_shrinks_networks():
     search, _ = evolve(600, lambda _: Result([1.0], 1), connection_cost=0.1)
-    assert search.leader().connections == 0
+    assert search.leader().size == 0
 
 
 def test_generations_wait_at_a_barrier_and_keep_the_elite():
@@ -153,7 +152,8 @@ def test_only_lamarck_writes_growth_back(inheritance):
             GrowthStep(None, sizes, 0, 9.0),
             GrowthStep(1, tuple(s and s + 1 for s in sizes), 0, 1.0),
         )
-        return Result([1.0], 1, path)
+        grown = coding.write_back(trial.genotype, path[1].sizes)
+        return Result([1.0], 1, path, acquired=grown if inheritance == "lamarckian" else None)
 
     search, changes = evolve(20, grow, "what-where", inheritance=inheritance)
     expected = "write-back" if inheritance == "lamarckian" else "founder"
@@ -170,14 +170,15 @@ def test_genitor_finds_the_ten_copying_links_in_a_median_of_260_trials():
     """`scripts/reproduce` measures this over 100 seeds."""
 
     def solved(seed):
-        search = search_for(coding := encoding("copy", seed=seed), SearchState())
-        course = course_for(coding)
+        search = search_for(problem("copy", seed=seed), SearchState())
+        coding = search.encoding
+        course = training_for(coding)
         while search.state.absorbed < 260:
             search.ask()
             trial = search.state.waiting[0]
             if trial.genotype[210::22] == "1" * 10:
                 return True
-            search.tell(course.train([trial])[0])
+            search.tell(course.evaluate([trial])[0])
         return False
 
     assert sum(map(solved, range(15))) >= 11

@@ -25,7 +25,11 @@ ISLANDS = {
 def submit(url, name, data=None, **settings):
     """As `evod submit` does, without the cost of a process. `data` is a mapping of columns."""
     plan = Plan(find_url(url))
-    plan.add(name, settings if data else {"task": "xor"} | settings, Path(), data)
+    plan.add(
+        name,
+        ({"data": data} if data else {} if "problem" in settings else {"task": "xor"}) | settings,
+        Path(),
+    )
     return running.submit(plan)
 
 

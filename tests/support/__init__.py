@@ -86,8 +86,14 @@ class Processes:
 def children(process):
     """A daemon's trainers."""
     with suppress(psutil.NoSuchProcess):
-        return [child for child in psutil.Process(process.pid).children() if is_alive(child)]
+        return [child for child in psutil.Process(process.pid).children() if _is_trainer(child)]
     return []
+
+
+def _is_trainer(process):
+    with suppress(psutil.NoSuchProcess):
+        return is_alive(process) and "evod-trainer" in process.cmdline()
+    return False
 
 
 def is_alive(process):

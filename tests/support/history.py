@@ -3,24 +3,25 @@
 import evod
 
 TABLES = "individuals", "lineage", "membership", "trials", "evaluations", "growth", "migrations"
+TABLES += "twins", "metrics", "playoffs", "confirmations"
 
 
 def history(url, name):
     """Every row of the experiment's public tables, checked, without the experiment's id."""
     lab = evod.open(url)
     experiment, found = lab[name], {}
-    for table in (*TABLES, "confirmations", "population"):
+    for table in (*TABLES, "failures", "population"):
         query = f"SELECT * FROM {table} WHERE experiment_id = {experiment.id} ORDER BY 2, 3"
         rows = lab.sql(query if table == "lineage" else f"{query}, 4")
         found[table] = [{k: v for k, v in row.items() if k != "experiment_id"} for row in rows]
-    _check(found, experiment.status(), experiment.settings)
+    _check(found, experiment.status(), experiment.problem)
     return found
 
 
-def _check(found, status, settings):
+def _check(found, status, problem):
     """Nothing is lost, doubled or orphaned."""
     individuals = {row["id"]: row for row in found["individuals"]}
-    replicates = settings.training.replicates
+    replicates = problem.replicates
     assert [row["trial"] for row in found["trials"]] == list(range(status["trials"]))
     assert status["evaluations"] == status["trials"] * replicates
     assert [
@@ -32,12 +33,25 @@ def _check(found, status, settings):
     ]
     assert sum(row["evaluations"] for row in individuals.values()) == status["evaluations"]
     assert sum(row["work"] for row in found["trials"]) == status["work"]
-    for table in "trials", "membership", "migrations", "confirmations":
+    for table in (
+        "trials",
+        "membership",
+        "migrations",
+        "twins",
+        "playoffs",
+        "confirmations",
+        "failures",
+    ):
         assert {row["individual"] for row in found[table]} <= individuals.keys()
     assert all(row["parent"] in individuals for row in found["lineage"])
     assert all(row["parent"] < row["child"] for row in found["lineage"])
     bred = {id_ for id_, row in individuals.items() if row["operator"] != "founder"}
     assert {row["child"] for row in found["lineage"]} == bred
+    kinds = {row["trial"]: row["kind"] for row in found["trials"]}
+    assert {n for n in kinds if kinds[n] == "birth"} == {
+        i["born_trial"] for i in individuals.values()
+    }
+    assert [n for n in kinds if kinds[n] == "twin"] == [row["trial"] for row in found["twins"]]
     living = [(row["island"], row["individual"]) for row in found["population"]]
     assert len(set(living)) == len(living)
-    assert all(row["rank"] <= settings.search.population for row in found["population"])
+    assert all(row["rank"] <= problem.settings.search.population for row in found["population"])

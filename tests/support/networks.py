@@ -1,15 +1,24 @@
 """Random networks, and the settings and encodings of the papers' tasks."""
 
-from evod.core.defaults import resolve
-from evod.encodings import encoding_for
+from pathlib import Path
+
 from evod.networks.network import BIAS, Network, Unit
-from evod.problems.patterns.papers import paper_task
+from evod.problems.patterns.problem import PatternProblem, evaluator
+from evod.problems.patterns.settings import PatternSettings
 
 ACTIVATIONS = "logistic", "tanh", "relu", "elu", "linear"
 
 
+def problem(task="xor", **settings):
+    return PatternProblem.pose(PatternSettings.resolve({"task": task, **settings}), {}, Path())
+
+
 def encoding(task="xor", **settings):
-    return encoding_for(resolve({"task": task, **settings}), paper_task(task))
+    return problem(task, **settings).encoding
+
+
+def training_for(coding):
+    return evaluator(coding.settings, coding.task)
 
 
 def random_network(rng, inputs, outputs, last=None, hidden=None, density=None):

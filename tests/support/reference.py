@@ -6,10 +6,13 @@ from typing import Literal, get_args, get_origin
 
 import click
 
+from evod.api.plan import Entry
 from evod.cli import main
-from evod.core.defaults import TASK_DEFAULTS, flatten, resolve
-from evod.core.settings import StoreSettings, TrainerSettings
-from evod.networks.settings import Entry
+from evod.core.settings import SearchSettings, Section, Settings, StoreSettings, TrainerSettings
+from evod.networks.settings import NetworkSearchSettings
+from evod.problems.functions.settings import FunctionSettings
+from evod.problems.patterns.settings import TASK_DEFAULTS, PatternSettings
+from evod.problems.tables.search.settings import TableSearchSettings
 
 DOCS = Path(__file__).parents[2] / "docs"
 MADE = "This page is written by `scripts/reference`."
@@ -27,6 +30,19 @@ A config file is TOML, and `evod init` writes one. An experiment's keys can also
 
 A stored experiment keeps its settings: to change one, use a new name. Budgets are the exception.
 Run again with a higher one, an experiment goes on; between file and database the larger wins.
+A new experiment is refused if it changes a setting that has no effect on it.
+"""
+
+SOURCES = """## `[experiments.NAME]`: what is evolved
+
+An experiment has one of these. A path is relative to the config file.
+
+| key | meaning |
+|---|---|
+| `problem` | A function of your own, as `"FILE.py:NAME"` or `"package.module:NAME"`. |
+| `data` | A table to learn, with `target`. |
+| `patterns` | A file of rows to learn exactly, with `outputs`. |
+| `task` | One of the papers' tasks. |
 """
 
 SIGNS = {"ge": "≥", "gt": ">", "le": "≤", "lt": "<"}
@@ -57,36 +73,52 @@ def _allowed(field):
     return ", ".join(_choices(field.annotation) + limits)
 
 
-def _table(title, model):
-    rows = [f"## `[{title}]`\n", "| key | default | allowed | meaning |", "|---|---|---|---|"]
+def _table(title, model, but=Section):
+    rows = [f"## {title}\n", "| key | default | allowed | meaning |", "|---|---|---|---|"]
     for key, field in model.model_fields.items():
-        if field.description:
+        if field.description and key not in but.model_fields:
             default = "" if field.default is None else f"`{json.dumps(field.default)}`"
             meaning = " ".join(field.description.split())
             rows.append(f"| `{key}` | {default} | {_allowed(field)} | {meaning} |")
     return "\n".join(rows) + "\n"
 
 
-def _task_defaults():
-    columns = {task: flatten(resolve({"task": task})) for task in TASK_DEFAULTS if task}
-    columns["xor, generational"] = flatten(
-        resolve({"task": "xor", "search": {"algorithm": "generational"}})
-    )
-    columns["a table"] = flatten(resolve({"target": 1}))
-    rows = ["## Defaults that depend on the task\n", f"| key | {' | '.join(columns)} |"]
+def _defaults():
+    columns = {task: PatternSettings.resolve({"task": task}) for task in TASK_DEFAULTS if task}
+    generational = {"task": "xor", "search": {"algorithm": "generational"}}
+    columns["xor, generational"] = PatternSettings.resolve(generational)
+    columns["own patterns"] = PatternSettings.resolve({})
+    columns["a table"] = TableSearchSettings.resolve({"target": 1})
+    columns["a function"] = FunctionSettings.resolve({})
+    flats = [column.flat() for column in columns.values()]
+    rows = ["## Defaults that depend on the problem\n", f"| key | {' | '.join(columns)} |"]
     rows.append("|---" * (len(columns) + 1) + "|")
-    for key in columns["xor"]:
-        values = [json.dumps(column[key]) for column in columns.values()]
-        if "." in key and len(set(values)) > 1:
+    for key in flats[0]:
+        values = [json.dumps(flat[key]) if key in flat else "" for flat in flats]
+        if "." in key and len(set(values) - {""}) > 1:
             rows.append(f"| `{key}` | {' | '.join(values)} |")
     return "\n".join(rows) + "\n"
 
 
 def settings():
-    sections = {"store": StoreSettings, "trainers": TrainerSettings, "experiments.NAME": Entry}
-    for key in "search", "network", "training", "growth":
-        sections[f"experiments.NAME.{key}"] = Entry.model_fields[key].annotation
-    return "\n".join([SETTINGS, *(_table(*pair) for pair in sections.items()), _task_defaults()])
+    name = "`[experiments.NAME]`"
+    tables = [
+        _table("`[store]`", StoreSettings),
+        _table("`[trainers]`", TrainerSettings),
+        SOURCES,
+        _table(f"{name}: when it ends", Entry),
+        _table(f"{name}: any problem", Settings),
+        _table(f"{name}: a function", FunctionSettings, Settings),
+        _table(f"{name}: patterns", PatternSettings, Settings),
+        _table(f"{name}: a table", TableSearchSettings, Settings),
+        _table("`[experiments.NAME.search]`", SearchSettings),
+        _table("`[experiments.NAME.search]`: networks", NetworkSearchSettings, SearchSettings),
+    ]
+    for key in "network", "training", "growth":
+        tables.append(
+            _table(f"`[experiments.NAME.{key}]`", PatternSettings.model_fields[key].annotation)
+        )
+    return "\n".join([SETTINGS, *tables, _defaults()])
 
 
 PAGES = {"commands.md": commands, "settings.md": settings}

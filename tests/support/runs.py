@@ -1,12 +1,14 @@
 """Runs without a daemon round them."""
 
+from functools import partial
 from pathlib import Path
 
+from evod.api.catalogue import Catalogue
 from evod.api.config import find_url
 from evod.api.plan import Plan
 from evod.api.running import submit
 from evod.daemon.run import Run
-from evod.store import experiments
+from evod.store import datasets, experiments
 from evod.store.commit import commit
 
 
@@ -16,14 +18,19 @@ def begin(url, name, written):
     database = submit(plan).database
     with database.writing() as connection:
         experiments.set_status(connection, experiments.lookup(connection, name).id, "running")
-    return database, load(database, name)
+    return database, load(database, name, plan.catalogue)
 
 
-def load(database, name):
+def load(database, name, catalogue=None):
+    catalogue = catalogue or Catalogue()
     with database.reading() as connection:
-        return Run.load(connection, experiments.lookup(connection, name))
+        record = experiments.lookup(connection, name)
+        problem = catalogue.load(record, partial(datasets.read, connection, record.id))
+        run = Run(connection, record, problem)
+        assert run.job
+        return run
 
 
 def save(database, run):
     with database.writing() as connection:
-        assert not commit(connection, [run.balanced_ledger()])
+        assert not commit(connection, [run.state_to_commit()])

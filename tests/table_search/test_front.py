@@ -3,8 +3,9 @@ from itertools import pairwise
 from hypothesis import given
 from hypothesis import strategies as st
 
+from evod.core import front as fronts
 from evod.core.trial import Individual, Result
-from evod.problems.tables.search.ranking import FrontRanking, front, recommended
+from evod.problems.tables.search.ranking import FrontRanking, recommended
 
 FIGURES = st.lists(st.tuples(st.integers(1, 60), st.none() | st.integers(0, 30)), min_size=1)
 
@@ -14,8 +15,13 @@ def members(figures):
     made = []
     for number, (connections, errors) in enumerate(figures, 1):
         made.append(Individual(number, "", connections, "founder", (), 0))
-        made[-1].record(Result([errors], 1, score=None if errors is None else 1 - errors / 100), 0)
+        made[-1].record(Result([errors], 1, score=None if errors is None else 1 - errors / 100))
+        made[-1].loss = errors
     return made
+
+
+def front(population):
+    return fronts.front(population, lambda m: m.size, lambda m: m.score and -m.score)
 
 
 def ranked(population):
@@ -26,7 +32,7 @@ def ranked(population):
 
 
 def sizes(population):
-    return [member.connections for member in population]
+    return [member.size for member in population]
 
 
 @given(FIGURES, st.randoms())
@@ -55,17 +61,14 @@ def test_a_far_smaller_network_does_not_drive_out_a_large_one():
 def test_the_front_rises_and_leaves_out_only_the_beaten(figures):
     population = members(figures)
     shown = front(population)
-    assert all(a.connections < b.connections and a.score < b.score for a, b in pairwise(shown))
+    assert all(a.size < b.size and a.score < b.score for a, b in pairwise(shown))
     for member in population:
         if member.score is not None:
-            assert any(
-                other.connections <= member.connections and other.score >= member.score
-                for other in shown
-            )
+            assert any(other.size <= member.size and other.score >= member.score for other in shown)
 
 
 def test_more_rows_tell_more_networks_apart():
     shown = front(members([(3, 30), (10, 11.5), (40, 10.2), (400, 10)]))
-    assert recommended(shown, 100).connections == 10
-    assert recommended(shown, 100_000).connections == 40
-    assert recommended(shown[:1], 10).connections == 3
+    assert recommended(shown, 100).size == 10
+    assert recommended(shown, 100_000).size == 40
+    assert recommended(shown[:1], 10).size == 3

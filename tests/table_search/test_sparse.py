@@ -108,14 +108,14 @@ def test_a_child_inherits_a_weight_for_each_link_and_growth_changes_no_answer(se
     child = SPARSE.breed(lambda: elder, rng)
     network = SPARSE.develop(child.genotype)
     assert child.parents == (elder.id,)
-    assert child.weights["lanes"].shape == (network.connections, 16)
+    assert child.state["lanes"].shape == (network.connections, 16)
     assert SPARSE.write(network) == child.genotype
     if child.operator in ("prune", "drop"):
-        assert 0 < network.connections < elder.connections
+        assert 0 < network.connections < elder.size
     if child.operator in ("link", "unit"):
-        assert network.connections > elder.connections
-        before = answers(SPARSE.develop(elder.genotype), elder.weights["lanes"][:, 5], TASK)
-        assert answers(network, child.weights["lanes"][:, 5], TASK) == pytest.approx(before, 1e-4)
+        assert network.connections > elder.size
+        before = answers(SPARSE.develop(elder.genotype), elder.state["lanes"][:, 5], TASK)
+        assert answers(network, child.state["lanes"][:, 5], TASK) == pytest.approx(before, 1e-4)
 
 
 def test_the_last_connection_is_never_cut():
@@ -127,6 +127,6 @@ def test_the_last_connection_is_never_cut():
 
 def test_a_diverged_parent_gives_way_to_a_founder():
     elder = parent(BINARY, "y1 logistic: x1")
-    elder.weights = None
+    elder.state = None
     child = BINARY.breed(lambda: elder, Random(1))
-    assert (child.operator, child.parents, child.weights) == ("founder", (), None)
+    assert (child.operator, child.parents, child.state) == ("founder", (), None)

@@ -9,11 +9,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support import cli_json
-from support.networks import encoding
+from support.networks import encoding, training_for
 
 import evod
 from evod.core.trial import Trial
-from evod.problems.training import course_for
 from evod.training.kernel import Rule
 from evod.training.lane_packing import cohorts, start
 
@@ -44,8 +43,8 @@ def test_tsse_is_the_oracles_for_any_number_of_replicates(replicates):
     matrix = encoding(training={"epochs": 20})
     network, task = matrix.develop(FULL), matrix.task
     trial = Trial(0, 0, FULL, 3, replicates)
-    (result,) = course_for(matrix).train([trial])
-    assert len(set(result.tsse)) == replicates
+    (result,) = training_for(matrix).evaluate([trial])
+    assert len(set(result.values)) == replicates
     assert result.work == 12 * 4 * 20 * replicates
     last = cohorts(trial, network)[-1]
     weights = start([[last]])[0].weight[:, last.size - 1]
@@ -69,8 +68,8 @@ def test_batching_changes_no_bit(seed, training, constraints, task):
     trials = [
         Trial(n, n, matrix.random_genotype(rng, n), seed + n, rng.choice(sizes)) for n in range(11)
     ]
-    course = course_for(matrix)
-    assert course.train(trials) == [course.train([trial])[0] for trial in trials]
+    course = training_for(matrix)
+    assert course.evaluate(trials) == [course.evaluate([trial])[0] for trial in trials]
 
 
 def test_diverged_training_is_recorded_as_such():

@@ -1,14 +1,15 @@
 """Train a network of the user's own design, with no database."""
 
+from pathlib import Path
 from typing import Any, TypedDict
 
-from evod.api.summaries import measure
-from evod.core.defaults import merge, resolve
-from evod.core.trial import Trial, derive_seed
-from evod.encodings import encoding_for
-from evod.networks.text import network_lines
-from evod.problems.patterns.papers import paper_task
-from evod.problems.training import course_for, warm_up
+from evod.core.trial import Individual, Trial, derive_seed
+from evod.core.validation import merge
+from evod.core.wording import figure, indented
+from evod.problems.network import measured
+from evod.problems.patterns.own import Patterns
+from evod.problems.patterns.problem import PatternProblem, growth_lines
+from evod.problems.patterns.settings import PatternSettings
 
 
 class Evaluation(TypedDict):
@@ -23,39 +24,51 @@ class Evaluation(TypedDict):
 
 
 def evaluate(
-    task: str, genotype: str, *, replicates: int = 64, grow: bool = False, **settings: Any
+    task: str | Patterns,
+    genotype: str,
+    *,
+    replicates: int = 64,
+    grow: bool = False,
+    **settings: Any,
 ) -> Evaluation:
-    """Train `genotype` on one of the papers' tasks. Its notation tells its encoding.
+    """Train `genotype` on one of the papers' tasks, or on `Patterns`.
 
-    With `grow`, its modules gain units during training, the same in all replicates. `settings` are
-    an experiment's, such as `seed=2` or `training={"epochs": 500}`.
+    Its notation tells its encoding. With `grow`, its modules gain units during training, the same
+    in all replicates. `settings` are an
+    experiment's, such as `seed=2` or `training={"epochs": 500}`.
     """
     is_recipe = any(letter in genotype for letter in "ABCD")
     name = "modular" if "(" in genotype else "lsystem" if is_recipe else "matrix"
     implied = {
-        "task": task,
+        "task": task if isinstance(task, str) else None,
         "network": {"encoding": name},
         "training": {"replicates": replicates},
         "search": {"inheritance": "baldwinian" if grow else "none"},
     }
-    resolved = resolve(merge(implied, settings))
-    encoding = encoding_for(resolved, paper_task(task))
-    genotype = "".join(genotype.split()) if name == "matrix" else genotype
-    network = encoding.develop(genotype)
-    trial = Trial(
-        0, 0, genotype, derive_seed(resolved.seed, "evaluate"), resolved.training.replicates
-    )
-    warm_up()
-    (result,) = course_for(encoding).train([trial])
-    measured = measure([result.tsse], together=bool(result.growth))
+    resolved = PatternSettings.resolve(merge(implied, settings))
+    problem = PatternProblem.pose(resolved, {} if resolved.task else {"patterns": task}, Path())
+    genotype = problem.encoding.parse(genotype)
+    trial = Trial(0, 0, genotype, derive_seed(resolved.seed, "evaluate"), problem.replicates)
+    (result,) = problem.evaluator()().evaluate([trial])
+    tried = Individual(0, genotype, problem.encoding.size(genotype), "founder", (), 0)
+    tried.record(result)
     return Evaluation(
-        tsse=result.tsse,
-        mean=measured["tsse"],
-        standard_error=measured["standard_error"],
-        diverged=measured["diverged"],
-        connections=network.connections,
-        network=network_lines(
-            network, network.names(encoding.task.input_names, encoding.task.output_names)
-        ),
+        tsse=result.values,
+        mean=tried.mean,
+        standard_error=problem.estimate(tried).standard_error,
+        diverged=tried.diverged,
+        connections=tried.size,
+        network=problem.describe(tried)["network"],
         growth=[{"step": n, **step._asdict()} for n, step in enumerate(result.growth)],
     )
+
+
+def evaluation_lines(found: Evaluation) -> list[str]:
+    finite = sorted(tsse for tsse in found["tsse"] if tsse is not None)
+    lines = [measured({**found, "tsse": found["mean"], "evaluations": len(found["tsse"])})]
+    if len(finite) > 1:
+        least, median, most = map(figure, (finite[0], finite[len(finite) // 2], finite[-1]))
+        lines.append(f"  least {least}, median {median}, most {most}")
+    grown = f", grown to {found['growth'][-1]['connections']:,}" if found["growth"] else ""
+    lines.append(f"  {found['connections']:,} connections{grown}")
+    return [*lines, *indented(found["network"]), *growth_lines(found["growth"])]

@@ -13,6 +13,7 @@ import numpy as np
 from evod.core.arrays import Doubles, Floats, Integers
 from evod.core.trial import GrowthStep, Result, Trial, derive_seed
 from evod.encodings.architecture import HIDDEN, MOST_UNITS, Architectural, Architecture, Block
+from evod.encodings.modular import Modular
 from evod.networks.network import Network
 from evod.problems.patterns.candidates import adopt_best_candidate
 from evod.problems.patterns.replicates import Replicates, best_lane, reported
@@ -25,7 +26,7 @@ from evod.training.lane_packing import Cohort, cohorts, start
 class GrowingReplicates(Replicates):
     encoding: Architectural
 
-    def train(self, trials: Sequence[Trial]) -> list[Result]:
+    def evaluate(self, trials: Sequence[Trial]) -> list[Result]:
         return [self._grow(trial)[0] for trial in trials]
 
     def best_replicate(self, trial: Trial) -> tuple[Network, Floats]:
@@ -58,7 +59,9 @@ class GrowingReplicates(Replicates):
                 or len(path) > settings.steps
             ):
                 weights = best_lane(circuits[0][0], tsse[: group[0].size])
-                return Result(reported(tsse), work, tuple(path)), network, weights
+                acquired = self._acquired(trial.genotype, path)
+                result = Result(reported(tsse), work, tuple(path), acquired=acquired)
+                return result, network, weights
 
             sizes = architecture.sizes | {module: architecture.sizes[module] + 1}
             architecture = architecture._replace(sizes=sizes)
@@ -69,6 +72,13 @@ class GrowingReplicates(Replicates):
                 circuits[index] = start([[Cohort(network, seed, cohort.size)]])
                 updates = self._insert(old, circuits[index][0], unit, self.seen_by(cohort), seed)
                 work += updates * cohort.size
+
+    def _acquired(self, genotype: str, path: Sequence[GrowthStep]) -> str | None:
+        """Under Lamarckian inheritance, the genotype of what it grew into."""
+        if self.encoding.settings.search.inheritance != "lamarckian" or len(path) == 1:
+            return None
+        assert isinstance(self.encoding, Modular)
+        return self.encoding.write_back(genotype, path[-1].sizes)
 
     def _stage(self, circuit: Circuit, cohort: Cohort, stage: int) -> Doubles:
         """Train for one stage. Returns how restless each connection was."""

@@ -8,7 +8,6 @@ from itertools import product
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evod.networks.preprocessing import Feature, Preprocessing, Target
 from evod.networks.task import Task
 
 # Rows from the top. They come from a public reimplementation that credits Rueckl, Cave and
@@ -67,9 +66,3 @@ _BUILDERS = {"xor": _xor, "four-quadrant": _four_quadrant, "copy": _copy, "what-
 @cache
 def paper_task(name: str) -> Task:
     return _BUILDERS[name]()
-
-
-def unprocessed(task: Task) -> Preprocessing:
-    """The preprocessing of a task whose inputs and outputs are used as they are."""
-    features = tuple(Feature(name, "number") for name in task.input_names)
-    return Preprocessing(features, Target("prediction", "patterns", task.output_names))

@@ -8,7 +8,7 @@ import numpy as np
 
 from evod.core.arrays import Floats, Integers
 from evod.core.trial import Result, Trial, derive_seed
-from evod.encodings import Encoding
+from evod.encodings.base import NetworkEncoding
 from evod.networks.network import Network
 from evod.training.circuit import lane_tsse
 from evod.training.kernel import Circuit, Lesson, Probes, Rule, backpropagate
@@ -31,7 +31,7 @@ def reported(tsse: Sequence[float]) -> list[float | None]:
 
 
 class Replicates:
-    def __init__(self, encoding: Encoding) -> None:
+    def __init__(self, encoding: NetworkEncoding) -> None:
         self.encoding, self.task = encoding, encoding.task
         self.settings = settings = encoding.settings.training
         self.rows = len(self.task.inputs)
@@ -46,7 +46,7 @@ class Replicates:
         # A zero weight hides only finite values, and at a wild rate they may overflow.
         self._overlays = self._same_lessons and settings.rate <= 100
 
-    def train(self, trials: Sequence[Trial]) -> list[Result]:
+    def evaluate(self, trials: Sequence[Trial]) -> list[Result]:
         networks = [self.encoding.develop(trial.genotype) for trial in trials]
         pending = [
             cohort for pair in zip(trials, networks, strict=True) for cohort in cohorts(*pair)

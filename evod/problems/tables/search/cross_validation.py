@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from evod.core.arrays import Doubles, Floats, Integers
 from evod.core.trial import Result, State, Trial
-from evod.encodings import Encoding
+from evod.encodings.base import NetworkEncoding
 from evod.problems.tables import scores
 from evod.problems.tables.search.saliency import saliency, wanted
 from evod.problems.tables.search.sgd import SGD, Hyperparameters, child_dose
@@ -40,7 +40,7 @@ class Stage(NamedTuple):
 
 
 class CrossValidation:
-    def __init__(self, encoding: Encoding) -> None:
+    def __init__(self, encoding: NetworkEncoding) -> None:
         self.encoding, self.task = encoding, encoding.task
         assert self.task.folds is not None
         self._folds = self.task.folds.astype(np.uint8)
@@ -50,7 +50,7 @@ class CrossValidation:
         self._validated, self._counts = np.unique(chosen, return_counts=True)
         self._targets = self.task.targets[self._validated]
 
-    def train(self, trials: Sequence[Trial]) -> list[Result]:
+    def evaluate(self, trials: Sequence[Trial]) -> list[Result]:
         with np.errstate(all="ignore"):
             return [self._train(trial) for trial in trials]
 
@@ -58,12 +58,12 @@ class CrossValidation:
         rng = np.random.default_rng(trial.seed)
         circuit, _ = assemble([self.encoding.develop(trial.genotype)])
         steps = self._sgd.steps(circuit)
-        if trial.weights is None:
+        if trial.state is None:
             steps *= FOUNDER_STAGE
             best, stages = self._found(circuit, steps, rng)
         else:
-            circuit.weight[:] = trial.weights["lanes"]
-            dose = child_dose(trial.weights["noise"].item(), rng)
+            circuit.weight[:] = trial.state["lanes"]
+            dose = child_dose(trial.state["noise"].item(), rng)
             best, stages = self._stage(circuit, steps, dose, rng), 1
         work = len(circuit.source) * steps * stages * WIDTH
         if not (np.isfinite(best.tsse).all() and np.isfinite(best.lanes).all()):
@@ -74,7 +74,7 @@ class CrossValidation:
         weights |= self._survey(circuit, self._sample(MOST_SURVEYED, rng), rng)
         weights["model"] = self._shipped(circuit, self._sample(MOST_CHECKED, rng))
         score = scores.score(scores.metric(self.task), best.answers, self._targets)
-        return Result(best.tsse.tolist(), work, score=score, weights=weights)
+        return Result(best.tsse.tolist(), work, score=score, state=weights)
 
     def _found(self, circuit: Circuit, steps: int, rng: Generator) -> tuple[Stage, int]:
         """Train from random weights, in stages of less and less noise for as long as that helps.

@@ -3,7 +3,7 @@
 import math
 from bisect import bisect_right, insort
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from evod.core.ranking import Ranking
 from evod.core.trial import Individual
@@ -35,7 +35,7 @@ class FrontRanking(Ranking):
 
 
 def _size(member: Individual) -> int:
-    return member.connections
+    return member.size
 
 
 def _fronts(by_loss: list[Individual]) -> list[list[Individual]]:
@@ -43,7 +43,7 @@ def _fronts(by_loss: list[Individual]) -> list[list[Individual]]:
     fronts: dict[int, list[Individual]] = defaultdict(list)
     better: list[int] = []
     for member in by_loss:
-        size = member.connections
+        size = member.size
         fronts[bisect_right(better, size) - bisect_right(better, size // REACH)].append(member)
         insort(better, size)
     return [fronts[beaten] for beaten in sorted(fronts)]
@@ -57,21 +57,10 @@ def _by_room(members: list[Individual]) -> list[Individual]:
     members = sorted(members, key=_size)
     sizes = [-math.inf, *map(_size, members), math.inf]
     crowding = {
-        m: math.sqrt(m.loss or 0.0) * (m.connections + TINY) / (sizes[n + 2] - sizes[n] or 0.5)
+        m: math.sqrt(m.loss or 0.0) * (m.size + TINY) / (sizes[n + 2] - sizes[n] or 0.5)
         for n, m in enumerate(members)
     }
     return sorted(members, key=crowding.__getitem__)
-
-
-def front(members: Iterable[Individual]) -> list[Individual]:
-    """By rising size, the members that score higher than any smaller one."""
-    scored = [(m.connections, -m.score, m.id, m) for m in members if m.score is not None]
-    found, best = [], math.inf
-    for _, negated, _, member in sorted(scored, key=lambda entry: entry[:3]):
-        if negated < best:
-            found.append(member)
-            best = negated
-    return found
 
 
 def recommended(front: Sequence[Individual], rows: int) -> Individual:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from evod.core.arrays import Floats, Integers
-from evod.core.settings import TrainingSettings
+from evod.networks.settings import TrainingSettings
 from evod.networks.task import Task
 from evod.training.compiling import compiled
 from evod.training.kernel import UPKEEP, Circuit, Lesson, Probes, Rule, backpropagate

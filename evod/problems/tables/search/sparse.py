@@ -9,10 +9,10 @@ from collections.abc import Callable, Sequence
 from random import Random
 
 from evod.core.errors import InputError
-from evod.core.trial import Individual
-from evod.encodings.base import Child, Encoding
+from evod.core.trial import Child, Individual
+from evod.encodings.base import NetworkEncoding
 from evod.networks.network import BIAS, Activation, Network, Unit
-from evod.networks.settings import Settings
+from evod.networks.settings import LearningSettings
 from evod.networks.task import Task
 from evod.problems.tables.search.surgery import Surgery
 
@@ -48,10 +48,10 @@ IDLE = 0.05
 Where most columns are useless, that is nearly all of a founder's."""
 
 
-class Sparse(Encoding):
+class Sparse(NetworkEncoding):
     merges_twins = False
 
-    def __init__(self, settings: Settings, task: Task) -> None:
+    def __init__(self, settings: LearningSettings, task: Task) -> None:
         super().__init__(settings, task)
         self.founders = len(FOUNDERS)
         self._inputs, self._outputs = len(task.input_names), len(task.output_names)
@@ -104,18 +104,18 @@ class Sparse(Encoding):
 
     def breed(self, select: Callable[[], Individual], rng: Random) -> Child:
         parent = select()
-        if parent.weights is None:
+        if parent.state is None:
             return Child(self.random_genotype(rng, self.founders), "founder")
-        shares = OPERATORS | {"rewire": OPERATORS["rewire"] + parent.connections / BULK}
+        shares = OPERATORS | {"rewire": OPERATORS["rewire"] + parent.size / BULK}
         [operator] = rng.choices(list(shares), list(shares.values()))
         network = self.develop(parent.genotype)
-        surgery = Surgery(network, parent.weights)
+        surgery = Surgery(network, parent.state)
         if operator in ("prune", "rewire"):
             idle = surgery.idle(IDLE / _spread(1000, rng))
             surgery.prune(max(_some(MOST_CUT * network.connections, rng), idle), rng)
         if operator in ("link", "rewire"):
             count = _some(MOST_LINKED * network.connections, rng)
-            wanted = parent.weights["wanted"][: 2 * count + 2].tolist()
+            wanted = parent.state["wanted"][: 2 * count + 2].tolist()
             surgery.link(rng.sample(wanted, min(count, len(wanted))))
         if operator == "drop":
             surgery.drop(_some(MOST_DROPPED * network.hidden, rng), rng)
@@ -123,8 +123,8 @@ class Sparse(Encoding):
             self._add_unit(surgery, rng.randint(0, network.hidden), rng)
         changed, lanes = surgery.finish()
         if changed == network or not changed.connections:
-            operator, changed, lanes = "copy", network, parent.weights["lanes"]
-        inherited = {"lanes": lanes, "noise": parent.weights["noise"]}
+            operator, changed, lanes = "copy", network, parent.state["lanes"]
+        inherited = {"lanes": lanes, "noise": parent.state["noise"]}
         return Child(self.write(changed), operator, (parent.id,), inherited)
 
     def _add_unit(self, surgery: Surgery, place: int, rng: Random) -> None:

@@ -12,23 +12,32 @@ class StatusRow(TypedDict):
     name: str
     status: Status
     reason: str | None
-    """Why it failed."""
+    """Why it failed, or why it waits."""
     series: str | None
     """The name that it shares with its repeats."""
+    problem: str
+    """Its kind: patterns, table or function."""
+    objective: str
     trials: int
     evaluations: int
+    """Those of the search, without the playoff and the confirmation."""
     seconds: float
     work: int
     max_trials: int | None
     max_seconds: float | None
     max_work: int | None
+    max_evaluations: int | None
+    until: float | None
+    ended_by: str | None
+    """Once it is done: trials, seconds, work, evaluations or goal."""
     progress: float
     """The share of the budget that is used."""
     rate: float | None
     """Trials a second, while it runs."""
     seconds_left: float | None
     leader: int | None
-    """The individual with the least loss. Its figures follow; selection flatters them."""
+    """The best individual so far. Its figures follow; selection flatters them."""
+    fitness: float | None
     connections: int | None
     tsse: float | None
     score: float | None
@@ -70,27 +79,33 @@ def status_rows(database: Database, name: str | None = None) -> list[StatusRow]:
     rows = []
     for record in records:
         rate = record.rate if is_working and record.status == "running" else None
-        connections, tsse, score = leaders.get(record.id, (None, None, None))
+        connections, mean, score = leaders.get(record.id, (None, None, None))
         done = record.status == "done"
         rows.append(
             StatusRow(
                 name=record.name,
                 status=record.status,
                 reason=record.reason,
+                problem=record.problem,
+                objective=record.objective.name,
                 series=record.series,
                 trials=record.progress.trials,
-                evaluations=record.evaluations,
+                evaluations=record.progress.evaluations,
                 seconds=record.progress.seconds,
                 work=record.progress.work,
                 max_trials=record.budget.trials,
                 max_seconds=record.budget.seconds,
                 max_work=record.budget.work,
+                max_evaluations=record.budget.evaluations,
+                until=record.goal,
+                ended_by=record.ended_by,
                 progress=1.0 if done else min(record.budget.share_used(record.progress), 1.0),
                 rate=rate,
                 seconds_left=_seconds_left(record, rate) if rate else None,
                 leader=record.leader,
                 connections=connections,
-                tsse=tsse,
+                fitness=mean if score is None else score,
+                tsse=None if record.problem == "function" else mean,
                 score=score,
                 daemon_alive=daemon is not None,
                 trainers=daemon["trainers"] if daemon else 0,
@@ -102,6 +117,7 @@ def status_rows(database: Database, name: str | None = None) -> list[StatusRow]:
 
 def _seconds_left(record: Record, rate: float) -> float:
     progress = record.progress
-    speeds = rate, 1.0, rate * max(progress.work, 1) / progress.trials
+    work, evaluations = (rate * max(n, 1) / progress.trials for n in progress[2:])
+    speeds = rate, 1.0, work, evaluations
     budgets = zip(record.budget, progress, speeds, strict=True)
     return max(min((limit - used) / speed for limit, used, speed in budgets if limit), 0.0)

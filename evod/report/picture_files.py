@@ -6,31 +6,43 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from evod.api.ancestry import Ancestor
-from evod.api.experiment import Experiment
 from evod.core.arrays import Floats
 from evod.core.errors import InputError
 from evod.core.saving import save
+from evod.encodings.base import NetworkEncoding
 from evod.networks.network import Network
 from evod.report.ancestry import draw_lineage
 from evod.report.dot import lineage_dot, network_dot
 from evod.report.drawing import draw_network
 from evod.report.pictures import render
+from evod.results.ancestry import Ancestor
+from evod.results.reader import Reader
+
+
+def network_encoding(experiment: Reader) -> NetworkEncoding:
+    if not isinstance(encoding := experiment.problem.encoding, NetworkEncoding):
+        raise InputError(f"{experiment.name!r} evolved no network that could be drawn.")
+    return encoding
 
 
 def drawable(
-    experiment: Experiment, individual: int | None
+    experiment: Reader, individual: int | None
 ) -> tuple[Network, Sequence[str], Sequence[str], Floats | None]:
     """The arguments of a drawing, with weights if the individual has sound ones."""
-    shown, task = experiment.show(individual), experiment.encoding.task
+    shown, task = experiment.show(individual), network_encoding(experiment).task
     if shown["tsse"] is not None:
         with suppress(InputError):
-            model = experiment.model(shown["individual"]).model
+            model = experiment.problem.model(experiment.individual(shown["individual"]))
             return model.network, task.input_names, task.output_names, model.weights
-    return experiment.encoding.develop(shown["genotype"]), task.input_names, task.output_names, None
+    return (
+        network_encoding(experiment).develop(shown["genotype"]),
+        task.input_names,
+        task.output_names,
+        None,
+    )
 
 
-def save_network(experiment: Experiment, individual: int | None, path: Path) -> None:
+def save_network(experiment: Reader, individual: int | None, path: Path) -> None:
     _save(path, draw_network, network_dot, *drawable(experiment, individual))
 
 

@@ -1,12 +1,11 @@
 """An individual's ancestors, and what each birth changed."""
 
-from typing import TypedDict
+from typing import NotRequired, TypedDict, cast
 
 from sqlalchemy import Connection
 
+from evod.core.problem import BaseProblem
 from evod.core.trial import Individual
-from evod.encodings import Encoding
-from evod.networks.text import difference
 from evod.store import individuals
 
 
@@ -17,18 +16,19 @@ class Ancestor(TypedDict):
     parents: list[int]
     operator: str
     genotype: str
-    connections: int
-    tsse: float | None
+    fitness: float | None
     gain: float | None
-    """How much lower its TSSE is than its better parent's."""
+    """How much better the mean of its evaluations is than its better parent's."""
     change: str
-    """How its network differs from that parent's."""
+    """How it differs from that parent."""
+    connections: NotRequired[int]
+    tsse: NotRequired[float | None]
 
 
 def ancestry(
     connection: Connection,
     experiment: int,
-    encoding: Encoding,
+    problem: BaseProblem,
     first: Individual,
     depth: int | None,
 ) -> list[Ancestor]:
@@ -42,28 +42,27 @@ def ancestry(
         depths |= dict.fromkeys(found, distance)
         generation = list(found.values())
     listed = sorted((d, -id_) for id_, d in depths.items() if depth is None or d <= depth)
-    return [_row(known[-negated], d, known, encoding) for d, negated in listed]
+    return [_row(known[-negated], d, known, problem) for d, negated in listed]
 
 
 def _row(
-    child: Individual, depth: int, known: dict[int, Individual], encoding: Encoding
+    child: Individual, depth: int, known: dict[int, Individual], problem: BaseProblem
 ) -> Ancestor:
     gain, change = None, ""
     if child.parents:
         parents = [known[id_] for id_ in child.parents]
-        parent = min(parents, key=lambda p: (p.mean is None, p.mean or 0.0))
+        parent = min(parents, key=lambda p: (p.mean is None, problem.sign * (p.mean or 0.0)))
         if parent.mean is not None and child.mean is not None:
-            gain = parent.mean - child.mean
-        before, after = encoding.develop(parent.genotype), encoding.develop(child.genotype)
-        change = difference(before, after, encoding.task.input_names, encoding.task.output_names)
-    return Ancestor(
-        individual=child.id,
-        depth=depth,
-        parents=list(child.parents),
-        operator=child.operator,
-        genotype=child.genotype,
-        connections=child.connections,
-        tsse=child.mean,
-        gain=gain,
-        change=change,
-    )
+            gain = problem.sign * (parent.mean - child.mean)
+        change = problem.difference(parent.genotype, child.genotype)
+    row = {
+        "individual": child.id,
+        "depth": depth,
+        "parents": list(child.parents),
+        "operator": child.operator,
+        "genotype": child.genotype,
+        "fitness": problem.fitness(child),
+        "gain": gain,
+        "change": change,
+    }
+    return cast(Ancestor, row | problem.measures(child, child.mean))

@@ -6,21 +6,20 @@ from pathlib import Path
 
 import numpy as np
 
-from evod.api.ancestry import Ancestor
-from evod.api.experiment import Experiment
-from evod.api.pictures import drawable
-from evod.api.summaries import summary
 from evod.core.errors import InputError
 from evod.core.saving import save
 from evod.core.trial import Individual
 from evod.problems.tables.search.ranking import sampling_error
 from evod.report.history import Populations, dots, payoffs
 from evod.report.page import Chapter, Run, render
+from evod.report.picture_files import drawable, network_encoding
+from evod.results.ancestry import Ancestor
+from evod.results.reader import Reader
 
 ANCESTORS = 20
 
 
-def write_report(groups: Mapping[str, Sequence[Experiment]], path: Path) -> None:
+def write_report(groups: Mapping[str, Sequence[Reader]], path: Path) -> None:
     """`groups` holds, for each name, its experiment or the repeats of its series."""
     if path.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"A report is a web page, and {path} is not. End its name with .html.")
@@ -29,7 +28,7 @@ def write_report(groups: Mapping[str, Sequence[Experiment]], path: Path) -> None
     save(render([_chapter(*group) for group in groups.items()]).encode(), path)
 
 
-def _chapter(name: str, experiments: Sequence[Experiment]) -> Chapter:
+def _chapter(name: str, experiments: Sequence[Reader]) -> Chapter:
     # With no results at all, the first one raises the error that says so.
     begun = [one for one in experiments if one.status()["trials"]] or experiments
     runs = {experiment: _run(experiment) for experiment in begun}
@@ -45,21 +44,26 @@ def _chapter(name: str, experiments: Sequence[Experiment]) -> Chapter:
     )
 
 
-def _run(experiment: Experiment) -> Run:
-    best, status, about = experiment.best(), experiment.status(), experiment.about
-    encoding = experiment.encoding
+def _run(experiment: Reader) -> Run:
+    verdict = experiment.problem.verdict_lines
+    best, status, about = (
+        experiment.best(),
+        experiment.status(),
+        getattr(experiment.problem, "about", None),
+    )
+    encoding = network_encoding(experiment)
     with experiment.database.reading() as connection:
         history = Populations(connection, experiment.id, encoding, status["trials"])
-    return Run(status, best, history, about.summary if about else None)
+    return Run(status, best, history, about.summary if about else None, verdict(best))
 
 
-def _noise(experiment: Experiment, leader: Individual | None) -> float | None:
+def _noise(experiment: Reader, leader: Individual | None) -> float | None:
     """Two standard errors of its score or its mean TSSE."""
     if leader is None:
         return None
-    if about := experiment.about:
+    if about := getattr(experiment.problem, "about", None):
         return 2 * sampling_error(1 - (leader.score or 0.0), about.summary.searched_rows)
-    error = summary(leader, together=experiment.settings.search.grows)["standard_error"]
+    error = experiment.problem.estimate(leader).standard_error
     return error and 2 * error
 
 
@@ -67,7 +71,7 @@ def _merit(run: Run) -> float:
     return -math.inf if run.result is None else run.result if run.summary else -run.result
 
 
-def _nearest_ancestors(experiment: Experiment, individual: int) -> list[Ancestor]:
+def _nearest_ancestors(experiment: Reader, individual: int) -> list[Ancestor]:
     """With two parents each they double at every step, so a shallow look comes first."""
     for depth in 4, 8, ANCESTORS:
         if len(rows := experiment.lineage(individual, depth)) >= ANCESTORS:

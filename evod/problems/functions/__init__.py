@@ -1,0 +1,1 @@
+"""A function of the user's own, and the genomes that it can be given."""

@@ -1,0 +1,74 @@
+"""What a user's function is given: how it is drawn, crossed and mutated."""
+
+import json
+from random import Random
+from typing import Any, Self
+
+from evod.core.errors import InputError
+from evod.core.settings import SearchSettings
+
+
+def _plain(value: Any) -> Any:
+    if hasattr(value, "tolist"):  # NumPy's numbers and arrays.
+        return value.tolist()
+    raise InputError(f"A genotype is made of numbers, text, lists and dicts, unlike {value!r}.")
+
+
+_encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False, default=_plain).encode
+
+
+class Genome:
+    """Subclass this, or write any class with `random_genotype` and `mutate`.
+
+    A genotype is any value that JSON can hold. The operators may change the ones that they are
+    given, and must draw all their randomness from `rng`.
+    """
+
+    reads: tuple[str, ...] = ()
+    """The settings that its operators follow."""
+
+    def random_genotype(self, rng: Random) -> Any:
+        raise NotImplementedError
+
+    def crossover(self, a: Any, b: Any, rng: Random) -> Any:
+        """One child of two parents. Without this method, children are only mutated."""
+        return a
+
+    def mutate(self, genotype: Any, rng: Random) -> Any:
+        raise NotImplementedError
+
+    def develop(self, genotype: Any) -> Any:
+        """What the function is given. By default, the genotype itself."""
+        return genotype
+
+    def checked(self, genotype: Any) -> Any:
+        """A founder, in the form that the operators give. Raises `InputError` if it is none."""
+        return genotype
+
+    def size(self, genotype: Any) -> int:
+        """Its connections, if it is a network."""
+        return 0
+
+    def tuned(self, search: SearchSettings) -> Self:
+        """A copy that follows those settings."""
+        return self
+
+    def description(self) -> dict[str, Any] | None:
+        """For evod's own genomes, the arguments that make it again."""
+        return None
+
+    def write(self, genotype: Any) -> str:
+        """The text that is stored."""
+        return _encode(genotype)
+
+    def read(self, text: str) -> Any:
+        return json.loads(text)
+
+
+class Adapted(Genome):
+    """A class of the user's that has a genome's methods, but does not derive from `Genome`."""
+
+    def __init__(self, own: Any) -> None:
+        for name in "random_genotype", "crossover", "mutate", "develop":
+            if hasattr(own, name):
+                setattr(self, name, getattr(own, name))

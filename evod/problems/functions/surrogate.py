@@ -1,0 +1,75 @@
+"""A guess at a child's rank before it is evaluated: kernel ridge regression on all who were.
+
+Its guesses decide a history, so it uses no BLAS and no function but the square root, and every
+processor gives the same bits.
+"""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from evod.core.arrays import Doubles
+from evod.problems.functions.genes import Gene
+
+LIKENESS = 0.6
+"""Of two genotypes that differ in one category."""
+
+SCALE = 0.3
+"""Numbers count as half alike at this distance, as a share of their ranges, times the square root
+of how many there are."""
+
+NOISE = 0.05
+"""The variance of an evaluation, as a share of that between genotypes."""
+
+CURIOSITY = 1.0
+"""How many standard deviations of doubt count in a child's favour."""
+
+
+class Surrogate:
+    def __init__(self, genes: Sequence[Gene], capacity: int) -> None:
+        self._is_category = np.array([gene.categories > 0 for gene in genes])
+        self._width = SCALE * SCALE * max(int((~self._is_category).sum()), 1)
+        self._likeness = np.cumprod([1.0, *[LIKENESS] * len(genes)])
+        self._points = np.empty((capacity, len(genes)))
+        self._whitening = np.zeros((capacity, capacity))
+        """The inverse of the Cholesky factor of the points' kernel matrix."""
+        self.count = 0
+
+    def _kernel(self, points: Doubles) -> Doubles:
+        """`[point, known point]`."""
+        squares = np.zeros((len(points), self.count))
+        changes = np.zeros(squares.shape, np.intp)
+        for gene, is_category in enumerate(self._is_category):
+            gaps = points[:, gene, None] - self._points[: self.count, gene]
+            if is_category:
+                changes += gaps != 0
+            else:
+                squares += gaps * gaps
+        return np.asarray(self._likeness[changes] / (1 + squares / self._width))
+
+    def _whitened(self, vector: Doubles) -> Doubles:
+        return np.asarray((self._whitening[: self.count, : self.count] * vector).sum(axis=1))
+
+    def _unwhitened(self, vector: Doubles) -> Doubles:
+        known = self._whitening[: self.count, : self.count]
+        return np.asarray((known * vector[:, None]).sum(axis=0))
+
+    def add(self, point: Sequence[float]) -> None:
+        n, self._points[self.count] = self.count, point
+        row = self._whitened(self._kernel(self._points[n : n + 1])[0])
+        pivot = math.sqrt(max(1 + NOISE - float((row * row).sum()), NOISE))
+        self._whitening[n, :n], self._whitening[n, n] = self._unwhitened(row) / -pivot, 1 / pivot
+        self.count += 1
+
+    def most_promising(self, points: Sequence[Sequence[float]], losses: Sequence[float]) -> int:
+        """The index of one of `points`. `losses` are those of the points that were added."""
+        ordered = np.sort(losses)
+        ranks = (ordered.searchsorted(losses) + ordered.searchsorted(losses, "right")) / 2
+        targets = np.sqrt(ranks)  # Differences among the best matter most.
+        targets -= targets.sum() / len(targets)
+        spread = math.sqrt(float((targets * targets).sum()) / len(targets))
+        kernel = self._kernel(np.array(points, np.float64))
+        guesses = (kernel * self._unwhitened(self._whitened(targets))).sum(axis=1)
+        nearest = kernel.max(axis=1)
+        return int((guesses - CURIOSITY * spread * np.sqrt(1 - nearest * nearest)).argmin())

@@ -1,0 +1,1 @@
+"""Reading experiments: status, winners, fronts and ancestry. No user's code is imported."""
