@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from evod.core.arrays import Doubles, Floats
+from evod.core.errors import InputError
 from evod.networks.model import Model
 from evod.networks.preprocessing import Feature
 from evod.problems.tables.features import encode
@@ -28,12 +29,14 @@ class Rows:
 
 def some_inputs(model: Model, rows: Rows | None) -> Floats:
     """From all over the search rows, with those at the ends of each input."""
-    if rows is None:
-        return _invented(model.preprocessing.features)
-    if len(inputs := rows.search) <= MOST:
-        return inputs
-    drawn = np.random.default_rng(0).choice(len(inputs), MOST, replace=False)
-    return inputs[np.union1d(drawn, [inputs.argmin(axis=0), inputs.argmax(axis=0)])]
+    inputs = rows.search if rows else _invented(model.preprocessing.features)
+    if len(inputs) > MOST:
+        drawn = np.random.default_rng(0).choice(len(inputs), MOST, replace=False)
+        inputs = inputs[np.union1d(drawn, [inputs.argmin(axis=0), inputs.argmax(axis=0)])]
+    run = model.forward if model.preprocessing.target.kind == "patterns" else model.net
+    if not np.isfinite(run(inputs)).all():
+        raise InputError("This model's sums overflow, so it diverged. Export another individual.")
+    return inputs
 
 
 def _invented(features: Sequence[Feature]) -> Floats:

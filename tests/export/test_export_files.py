@@ -171,3 +171,30 @@ def test_a_link_that_leads_nowhere_is_refused(to, message, tmp_path):
     (link := tmp_path / "link.c").symlink_to(to)
     with pytest.raises(InputError, match=message):
         export(random_model(0), link)
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "message"),
+    [
+        ("m.onnx", {"integer": True}, "--integer is for C"),
+        ("m.py", {"single": True}, "--float is for C"),
+        ("m.h", {"integer": True, "single": True}, "Leave out --integer or --float"),
+        ("m.json", {"self_test": True}, "no self-test"),
+    ],
+)
+def test_options_that_do_not_suit_the_format_are_refused(name, options, message, tmp_path):
+    with pytest.raises(InputError, match=message):
+        export(random_model(0), tmp_path / name, **options)
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_model_whose_sums_overflow_is_not_converted(tmp_path):
+    model = random_model(2, hidden=8, density=0.9)
+    with pytest.raises(InputError, match="diverged"):
+        export(replace(model, weights=model.weights * 1e37), tmp_path / "m.h", integer=True)
+
+
+def test_columns_that_a_float_cannot_resolve_are_named(tmp_path):
+    model = random_model(0).pruned()
+    far = {f.column for f in model.preprocessing.features if 1e9 in (f.center, f.origin)}
+    assert set(export(model, tmp_path / "m.h", single=True).blurred) == far != set()
