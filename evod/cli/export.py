@@ -49,7 +49,7 @@ def export(
     """
     if not (path := file or folder) or (file and folder):
         raise click.UsageError("Name either a FILE to write, or a folder with --arduino.")
-    written = lab[name].model(individual).export(path, arduino=bool(folder), **choices)
+    written = lab[name].export(path, individual, arduino=bool(folder), **choices)
     note(f"Wrote {path}: {written.connections:,} connections, {len(written.columns):,} columns.")
     for column in written.blurred:
         note(f"A float is too coarse for {column!r}, so answers will differ. Try --integer.")
