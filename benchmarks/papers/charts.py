@@ -9,8 +9,11 @@ from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
 from benchmarks.papers.page import PAGE
+from evod.report.drawing import draw_network
 from evod.report.pictures import render
-from evod.report.style import INK, MUTED
+from evod.report.style import INK, MUTED, NEGATIVE, POSITIVE
+
+__all__ = ["INK", "MUTED", "NEGATIVE", "POSITIVE", "draw_network"]
 
 matplotlib.rcParams.update(
     {
