@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Mapping
 from contextlib import nullcontext
-from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Literal, Self
@@ -12,7 +11,6 @@ import numpy as np
 from evod.api.predictor import Predictor
 from evod.api.running import run
 from evod.core.arrays import Array, Doubles
-from evod.core.errors import EvodError
 from evod.problems.tables.frames import as_columns
 
 try:
@@ -26,6 +24,8 @@ except ModuleNotFoundError as error:
 
 TRIALS = 1000
 """The budget if none is given."""
+
+_LABEL_TYPES = {"b": "boolean", "i": "integer", "u": "integer", "f": "number"}
 
 
 class _Evod(BaseEstimator):  # type: ignore[misc]
@@ -67,23 +67,25 @@ class _Evod(BaseEstimator):  # type: ignore[misc]
         self,
         X: Any,
         y: Array,
+        groups: Any,
         kind: Literal["classification", "regression"],
-        labels: tuple[str, ...] = (),
+        labels: Array | None = None,
     ) -> None:
         columns = self._columns(X, fitting=True)
-        check_consistent_length(X, y)
-        target = "target"
-        while target in columns:
-            target += "_"
+        check_consistent_length(X, y, groups)
+        target, group = (_unused(name, columns) for name in ("target", "group"))
         # The caller has chosen the features, so no number is left out for looking like an id.
         numeric = [
             n for n, c in enumerate(columns.values(), 1) if np.asarray(c).dtype.kind in "iuf"
         ]
         settings = {"holdout": 0.0, "numeric": numeric, **(self.settings or {})}
+        columns[target] = y
+        if groups is not None:
+            columns[group], settings["group"] = np.unique(groups, return_inverse=True)[1], group
         jobs = effective_n_jobs(self.n_jobs)
         with nullcontext("") if self.url else TemporaryDirectory(prefix="evod-") as folder:
             experiment = run(
-                columns | {target: y},
+                columns,
                 target,
                 kind=kind,
                 seed=self._seed(),
@@ -94,8 +96,6 @@ class _Evod(BaseEstimator):  # type: ignore[misc]
                 **settings,
             )
             self.name_, self.front_ = experiment.name, experiment.front()
-            if not self.front_:
-                raise EvodError('Every network diverged. Lower settings["training"]["rate"].')
             ids = [row["individual"] for row in self.front_]
             self.models_ = {id_: _labelled(experiment.model(id_), labels) for id_ in ids}
             self.model_ = _labelled(experiment.model(), labels)
@@ -122,7 +122,7 @@ class _Evod(BaseEstimator):  # type: ignore[misc]
         validate_data(self, X, reset=fitting, skip_check_array=True)
         numbered = [f"x{n + 1}" for n in range(self.n_features_in_)]
         names = getattr(self, "feature_names_in_", numbered)
-        return dict(zip(names, as_columns(X)[0].values(), strict=True))
+        return dict(zip(names, as_columns(X).values(), strict=True))
 
     def _target(self, y: Any, dtype: type | None) -> Array:
         if y is None:
@@ -137,12 +137,12 @@ class _Evod(BaseEstimator):  # type: ignore[misc]
 class EvodClassifier(ClassifierMixin, _Evod):  # type: ignore[misc]
     """The smallest network that tells classes apart about as well as any that the search found."""
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Rows with one value of `groups`, such as a subject, stay in one fold."""
         y = self._target(y, None)
         check_classification_targets(y)
-        # As text, labels such as "NA", or "a" beside "A", would be read as missing or as one.
         self.classes_, codes = np.unique(y, return_inverse=True)
-        self._evolve(X, codes, "classification", tuple(map(str, self.classes_)))
+        self._evolve(X, codes, groups, "classification", self.classes_)
         return self
 
     def predict_proba(self, X: Any) -> Doubles:
@@ -152,15 +152,17 @@ class EvodClassifier(ClassifierMixin, _Evod):  # type: ignore[misc]
         return np.asarray(shares / shares.sum(axis=1, keepdims=True))
 
     def predict(self, X: Any) -> Array:
-        likeliest = self.predict_proba(X).argmax(axis=1)
-        return np.asarray(self.classes_[likeliest])
+        """By the model's decision rule, which answers a rare class before it is the likeliest."""
+        columns = self._columns(X)
+        return np.asarray(self.classes_[self.model_.predictions(columns).answers.values])
 
 
 class EvodRegressor(RegressorMixin, _Evod):  # type: ignore[misc]
     """The smallest network that predicts a quantity about as well as any that the search found."""
 
-    def fit(self, X: Any, y: Any) -> Self:
-        self._evolve(X, self._target(y, np.float64), "regression")
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Rows with one value of `groups`, such as a subject, stay in one fold."""
+        self._evolve(X, self._target(y, np.float64), groups, "regression")
         return self
 
     def predict(self, X: Any) -> Doubles:
@@ -168,12 +170,19 @@ class EvodRegressor(RegressorMixin, _Evod):  # type: ignore[misc]
         return np.asarray(self.model_.predict(columns), np.float64)
 
 
+def _unused(name: str, columns: Collection[str]) -> str:
+    return _unused(f"{name}_", columns) if name in columns else name
+
+
 def _is_nested(cell: Any) -> bool:
     return isinstance(cell, Collection) and not isinstance(cell, str | bytes)
 
 
-def _labelled(predictor: Predictor, labels: tuple[str, ...]) -> Predictor:
+def _labelled(predictor: Predictor, labels: Array | None) -> Predictor:
     """With the classes' own names in place of their codes, for what is exported."""
-    model, preprocessing = predictor.model, predictor.model.preprocessing
-    target = replace(preprocessing.target, labels=labels)
-    return Predictor(replace(model, preprocessing=replace(preprocessing, target=target)))
+    if labels is None:
+        return predictor
+    label_type = _LABEL_TYPES.get(np.array(labels.tolist()).dtype.kind, "text")
+    return Predictor(
+        predictor.model.with_target(labels=tuple(map(str, labels)), label_type=label_type)
+    )

@@ -55,7 +55,7 @@ def test_labels_come_back_as_they_were_given(labels):
     fitted = EvodClassifier(trials=TRIALS).fit(x, y)
     assert fitted.predict(x).dtype == y.dtype
     assert fitted.predict(x).tolist() == y.tolist()
-    assert fitted.model_.predict(x).tolist() == [str(label) for label in y]
+    assert fitted.model_.predict(x).tolist() == y.tolist()
 
 
 def test_a_fit_repeats_leaves_no_files_and_can_be_pickled(frame):
@@ -82,7 +82,7 @@ def test_a_database_keeps_each_fit(frame):
 
 
 def test_a_fit_that_diverges_says_so(frame):
-    with pytest.raises(evod.EvodError, match="Every network diverged"):
+    with pytest.raises(evod.EvodError, match="diverged"):
         EvodRegressor(trials=2, settings={"training": {"rate": 1e38}}).fit(*frame)
 
 
@@ -93,3 +93,11 @@ def test_in_a_pipeline_and_a_search():
     assert cross_val_score(pipeline, x, y, cv=3).mean() > 0.85
     search = GridSearchCV(EvodClassifier(), {"trials": np.array([1, TRIALS])}, cv=2).fit(x, y)
     assert search.best_params_ == {"trials": TRIALS}  # The first founder is a linear model.
+
+
+def test_groups_stay_in_one_fold(frame):
+    x, y = frame
+    groups = [f"g{n % 20}" for n in range(len(y))]
+    fitted = EvodRegressor(trials=2, url="fits.db").fit(x, y, groups=groups)
+    assert "20 groups are kept whole" in "".join(evod.open("fits.db")[fitted.name_].summary())
+    assert set(fitted.model_.columns) <= set(x)

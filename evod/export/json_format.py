@@ -9,12 +9,14 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from evod.core.errors import InputError
+from evod.networks.description import Description
 from evod.networks.model import Model
 from evod.networks.network import BIAS, Activation, Network, Unit
-from evod.networks.preprocessing import Feature, Preprocessing, Target
+from evod.networks.preprocessing import Feature, LabelType, Preprocessing, Target
 
 FORMAT = "evod-model"
-VERSION = 1
+VERSION = 2
+"""Version 1 differs only in lacking keys, whose defaults give what it meant."""
 
 _LARGEST = float(str(np.finfo(np.float32).max))
 _COLUMN_KINDS = ({"number", "missing"}, {"date", "missing"}, {"category"})
@@ -56,7 +58,7 @@ class _Labelled(_Part):
     column: str
     kind: Literal["patterns", "binary", "multiclass"]
     labels: tuple[str, ...] = Field(min_length=1)
-    label_type: Literal["text", "integer", "number", "boolean"] = "text"
+    label_type: LabelType = "text"
     sharpness: Weight = Field(default=1.0, gt=0)
     shifts: tuple[Weight, ...] = ()
     leans: tuple[Weight, ...] = ()
@@ -85,6 +87,7 @@ class _Document(_Part):
     features: list[Annotated[_Scaled | _Category | _Missing, Field(discriminator="kind")]]
     units: list[_Unit]
     columns: list[str] = Field(default=[])
+    description: Description = Field(default_factory=Description)
 
     @property
     def outputs(self) -> int:
@@ -105,6 +108,8 @@ class _Document(_Part):
                 raise ValueError("the target has a label twice")
             if self.target.kind == "binary" and len(labels) != 2:
                 raise ValueError("a binary target needs two labels")
+            for label in labels:
+                {"integer": int, "number": float}.get(self.target.label_type, str)(label)
             if {len(self.target.shifts), len(self.target.leans)} - {0, self.outputs}:
                 raise ValueError("the target needs one shift and one lean for each output")
         return self
@@ -154,6 +159,7 @@ def render(model: Model) -> str:
         f'{{\n  "format": "{FORMAT}",\n  "version": {VERSION},\n'
         f'  "target": {_line(target_fields)},\n'
         f'  "columns": {json.dumps(model.preprocessing.columns)},\n'
+        f'  "description": {_description(model.preprocessing.description)},\n'
         f'  "features": {_lines(features)},\n'
         f'  "units": {_lines(units)}\n}}\n'
     )
@@ -163,6 +169,14 @@ def _fields(value: Feature | Target, part: type[_Part]) -> dict[str, Any]:
     """Those that the file's `part` has, unless they are at its defaults."""
     fields, declared = asdict(value).items(), part.model_fields
     return {name: it for name, it in fields if name in declared and it != declared[name].default}
+
+
+def _description(description: Description) -> str:
+    """Less what is empty."""
+    whole = asdict(description, dict_factory=lambda items: {k: v for k, v in items if v})
+    whole["header"] = description.header
+    columns = _lines(whole.pop("columns", []))
+    return f'{_line(whole)[:-1]}, "columns": {columns}}}'
 
 
 def _line(fields: dict[str, Any]) -> str:
@@ -185,7 +199,9 @@ def load(path: str | Path) -> Model:
     return Model(
         Network(len(features), document.outputs, tuple(units)),
         np.array(weights, np.float32),
-        Preprocessing(features, Target(**dict(document.target)), tuple(document.columns)),
+        Preprocessing(
+            features, Target(**dict(document.target)), tuple(document.columns), document.description
+        ),
     )
 
 

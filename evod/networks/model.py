@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,7 +21,7 @@ def _softmax(net: Array) -> Array:
     return powers
 
 
-_FUNCTIONS: dict[Activation, Callable[[Array], Array]] = {
+FUNCTIONS: dict[Activation, Callable[[Array], Array]] = {
     "logistic": lambda net: 1 / (1 + np.exp(-net)),
     "tanh": np.tanh,
     "relu": lambda net: np.maximum(net, 0),
@@ -63,7 +63,7 @@ def probabilities(target: Target, net: Floats) -> Floats:
     logits = net * np.float32(target.sharpness) + np.array(target.shifts or 0, np.float32)
     with np.errstate(all="ignore"):
         if target.kind == "binary":
-            return _FUNCTIONS["logistic"](np.hstack([-logits, logits]))
+            return FUNCTIONS["logistic"](np.hstack([-logits, logits]))
         return _softmax(logits.T).T
 
 
@@ -87,6 +87,11 @@ class Model:
     weights: Floats
     """One for each connection, in the order of `Network.links`."""
     preprocessing: Preprocessing
+
+    @property
+    def columns(self) -> list[str]:
+        """Those of a table that it reads."""
+        return list(dict.fromkeys(f.column for f in self.pruned().preprocessing.features))
 
     def answers(self, inputs: Floats) -> Answers:
         """What the model says of preprocessed inputs. Every export must say the same."""
@@ -119,9 +124,13 @@ class Model:
             with np.errstate(all="ignore"):
                 for layer in layers:
                     net = layer.weights @ values[layer.sources] + layer.biases[:, None]
-                    values[layer.units] = _FUNCTIONS[layer.activation](net)
+                    values[layer.units] = FUNCTIONS[layer.activation](net)
             outputs[start : start + step] = values[-network.outputs :].T
         return outputs
+
+    def with_target(self, **fields: Any) -> "Model":
+        target = replace(self.preprocessing.target, **fields)
+        return replace(self, preprocessing=replace(self.preprocessing, target=target))
 
     def incoming(self) -> dict[int, dict[int, float]]:
         """For each hidden and output unit by its number, the weight from each of its sources."""
@@ -159,8 +168,12 @@ class Model:
             for unit in network.units
         ]
         features = tuple([self.preprocessing.features[number] for number in used])
+        description, target = self.preprocessing.description, self.preprocessing.target
+        read = {target.column, description.split.column, *(f.column for f in features)}
+        columns = tuple([column for column in description.columns if column.name in read])
+        description = replace(description, columns=columns)
         return Model(
             Network(len(used), network.outputs, tuple(units)),
             self.weights,
-            replace(self.preprocessing, features=features),
+            replace(self.preprocessing, features=features, description=description),
         )

@@ -1,9 +1,12 @@
 """How a table's raw values become a network's inputs, and its outputs become answers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
+from evod.networks.description import Description
 from evod.networks.task import Kind
+
+LabelType = Literal["text", "integer", "number", "boolean"]
 
 CLIP = 6.0
 """Standardised inputs are held within this many deviations, so that no outlier swamps a unit."""
@@ -72,7 +75,7 @@ class Target:
     """With `sharpness`, the calibration. One for each output; none means zeros."""
     leans: tuple[float, ...] = ()
     """The decision rule. One for each output; none means zeros, the rule that was trained."""
-    label_type: Literal["text", "integer", "number", "boolean"] = "text"
+    label_type: LabelType = "text"
     """What the labels are in Python. The commands and the exports give them as text."""
 
 
@@ -83,3 +86,4 @@ class Preprocessing:
     target: Target
     columns: tuple[str, ...] = ()
     """If the training table had no header, all of its columns, by whose places a model reads."""
+    description: Description = field(default_factory=Description)

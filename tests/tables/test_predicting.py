@@ -10,7 +10,8 @@ import evod
 from evod.networks.model import Model
 from evod.networks.network import BIAS, Network, Unit
 from evod.networks.preprocessing import Feature, Preprocessing, Target
-from evod.problems.tables.predict import predict, write_csv
+from evod.problems.tables.predict import predict
+from evod.problems.tables.writing import write_csv
 
 FEATURES = (
     Feature("size", "number", 10.0, 2.0),
@@ -69,7 +70,7 @@ def test_a_last_row_may_be_of_the_category_average():
     [
         ("size,town\n12,a\n,\n12,b\n", "bare separators are skipped"),
         ("Sales\nsize,town\n12,a\n12,b\n", "starts in row 2"),
-        ("size,town\n1200,a\n900,b\n", "'size' lies far from its usual values"),
+        ("size,town\n1200,a\n900,b\n", "2 of 2 rows, 'size' has a value outside"),
     ],
 )
 def test_skipped_rows_and_other_units_are_pointed_out(content, warning, caplog):
@@ -106,8 +107,11 @@ def test_without_a_header_the_target_may_be_there_or_not():
 
 def test_labels_are_written_as_in_training_but_never_as_formulas():
     classes = model(Target("y", "binary", ("-1", '=cmd|"x",1')), "logistic")
-    write_csv(predict(classes, {"size": [9, 8, 20], "town": ["", "", "oslo"]}), out := io.BytesIO())
+    write_csv(
+        predict(classes, {"size": [9, 8, 20], "town": ["", "", "oslo"]}).cells(),
+        out := io.BytesIO(),
+    )
     header, even, low, high = out.getvalue().decode().splitlines()
     assert header == 'prediction,probability of -1,"probability of =cmd|""x"",1"'
-    assert (even, high) == ("-1,0.5,0.5", '"\'=cmd|""x"",1",0.0,1.0')
+    assert (even, high) == ("-1,0.5,0.5", '"\'=cmd|""x"",1",0,1')
     assert float(low.split(",")[2]) == pytest.approx(1 / (1 + math.exp(0.5)))

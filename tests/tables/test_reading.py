@@ -15,9 +15,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from evod import InputError
-from evod.problems.tables import limits, spelling
+from evod.problems.tables import limits
 from evod.problems.tables.frames import as_columns
 from evod.problems.tables.prepare import prepare
+from evod.problems.tables.reading import spelling
 from evod.problems.tables.settings import TableSettings
 
 HEADER = ["Price (€)", "size", "town", "sold", "wet", "grade"]
@@ -105,6 +106,11 @@ VARIANTS = {
     "day first": dates("%d/%m/%Y"),
     "month first": dates("%m/%d/%y"),
     "dots": dates("%d.%m.%Y"),
+    "western": text().encode("cp1252"),
+    "utf-16": text(delimiter="\t").encode("utf-16"),
+    "utf-16 with no mark": text().encode("utf-16-le"),
+    "a unit": text(changed(0, lambda price: f"{price} kg")),
+    "a currency": text(changed(0, lambda price: f"CHF {price}")),
     "month names": dates("%b %d, %Y"),
 }
 
@@ -120,7 +126,7 @@ def test_gzip_parquet_and_data_frames_read_the_same():
     with duckdb.connect() as connection:
         connection.execute("COPY (FROM read_csv('t.csv', types = {wet: VARCHAR})) TO 't.parquet'")
     assert_same(table(None, "t.parquet"), clean)
-    columns, _ = as_columns(pd.read_csv("t.csv", parse_dates=["sold"]))
+    columns = as_columns(pd.read_csv("t.csv", parse_dates=["sold"]))
     assert_same(prepare(columns, TableSettings(target="grade"), 1), clean)
 
 
@@ -212,7 +218,7 @@ def test_codes_keep_their_digits(in_memory):
     with duckdb.connect() as connection:
         connection.from_df(frame).select("*, [1.5, 2.5] AS list").write_parquet("t.parquet")
     settings = TableSettings(target="grade", categorical=["dose", "shop"], holdout=0.0)
-    found = prepare(as_columns(frame)[0] if in_memory else Path("t.parquet"), settings, 1)
+    found = prepare(as_columns(frame) if in_memory else Path("t.parquet"), settings, 1)
     shops = [f"shop={2**60 + n}" for n in range(3)]
     assert found.task.input_names == ("dose=0.1", "dose=0.2", *shops)
 
@@ -250,14 +256,18 @@ def test_a_path_is_no_pattern_and_a_name_is_no_sql():
         (text([["size", *HEADER[1:]], *ROWS]), "columns 1 and 2 are both named 'size'"),
         (text([HEADER, *ROWS, [TOTAL, "", "", "", "", "low"]]), "last row holds totals"),
         ("km;rooms;grade\n" + "7.194;1;x\n950;2;y\n" * 9, "'7.194' could have a decimal"),
-        (text(changed(0, lambda price: f"CHF {price}")), "row 2.*'CHF .* is not a number"),
+        (with_cell(7, 0, "CHF 12"), "row 7.*'CHF 12' is not a number"),
+        (
+            text(changed(0, lambda price: f"{price} kg")).replace(" kg", " g", 1),
+            "row 2.* g' is not a number in kg",
+        ),
+        (with_cell(7, 1, "five"), "row 7, column 'size': 'five' is not a number"),
         ("id,grade\n" + "".join(f"{n},{n % 2},9\n" for n in range(20)), "header has 2 names"),
         (with_cell(7, 3, "14:30"), "row 7, column 'sold': '14:30' is not a date"),
         (text([HEADER[1:], *ROWS]), "header has 5 names, but the rows have 6"),
         ("a,grade\n" + "u,x\nv,y\n" * 5 + "a,grade\nu,x\n", "header twice"),
         ('a,b,grade\n1,"big,x\n' + "2,u,y\n" * 9 + '3,5",x\n' + "4,v,y\n" * 9, "quote in the row"),
-        (text().encode("cp1252"), "not UTF-8"),
-        (text().encode("utf-16-le"), "not UTF-8"),
+        (bytes(range(256)) * 9, "is not .* text"),
         (text([HEADER]), "no rows of data"),
         ("\n\n", "is empty"),
         (text().replace("grade", "grades"), "no column 'grade'. Did you mean 'grades'"),
@@ -299,4 +309,4 @@ def test_numbers_in_either_convention(cents):
     st.sampled_from(["%Y-%m-%d", "%d/%m/%Y", "%d %B %Y", "%Y/%m/%d 00:00"]),
 )
 def test_dates_in_any_spelling(day, pattern):
-    assert spelling.days(day.strftime(pattern), day_first=True) == (day - date(1970, 1, 1)).days
+    assert spelling.days(day.strftime(pattern), "dmy") == (day - date(1970, 1, 1)).days

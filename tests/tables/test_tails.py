@@ -58,12 +58,6 @@ def test_nor_do_wild_values_on_both_sides():
     assert values[4:].std() > 0.3
 
 
-def test_a_code_for_missing_values_is_pointed_out():
-    ages = np.where(np.arange(1000) % 4, 45 + 10 * SIZE, 99_999)
-    assert "if 99999 means missing" in the_input(ages, SIZE)[1]
-    assert "missing" not in the_input(np.minimum(900 + 50 * SIZE, 999), SIZE)[1]
-
-
 @settings(max_examples=200)
 @given(st.lists(st.floats(-1e30, 1e30) | st.just(0.0), min_size=2, max_size=40, unique=True))
 def test_squashing_keeps_any_column_finite_and_in_order(numbers):

@@ -30,8 +30,7 @@ from evod.export.integer.arithmetic import (
 )
 from evod.export.integer.readings import Reading, Readings
 from evod.export.rows import is_scaled, standardised
-from evod.networks.model import _FUNCTIONS as FUNCTIONS
-from evod.networks.model import Model
+from evod.networks.model import FUNCTIONS, Model
 from evod.networks.network import BIAS
 from evod.networks.preprocessing import Feature, Target
 

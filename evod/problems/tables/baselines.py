@@ -1,23 +1,15 @@
 """What a network has to beat: a linear model, and a guess that ignores the inputs."""
 
-from collections import deque
-from collections.abc import Callable
-
 import numpy as np
 
 from evod.core.arrays import Array, Floats
 from evod.networks.task import Task
+from evod.problems.tables.lbfgs import Objective, minimise
 from evod.problems.tables.scores import classes
 
 PENALTIES = (1000.0, 100.0, 10.0, 1.0, 0.1)
 CELLS = 5_000_000
 """A larger table is sampled down to about this many inputs and weighted outputs."""
-ITERATIONS = 200
-TOLERANCE = 1e-5
-"""A fit ends when a step lowers the loss by less than this share."""
-
-Objective = Callable[[Array], tuple[float, Array]]
-"""From coefficients to the loss and its gradient."""
 
 
 def trivial_guess(task: Task, rows: int) -> Floats:
@@ -40,12 +32,12 @@ def linear_model(task: Task, inputs: Floats) -> Floats:
 
     best, chosen, start = np.inf, 1.0, np.zeros((len(y), x.shape[1]))
     for penalty in PENALTIES if held.sum() >= 10 else ():
-        fitted = _minimise(_objective(task, *fitting, penalty), start)
+        fitted = minimise(_objective(task, *fitting, penalty), start)
         loss, _ = judge(fitted)
         if loss >= best:
             break
         best, chosen, start = loss, penalty, fitted
-    fitted = _minimise(_objective(task, x, y, weights, chosen), start)
+    fitted = minimise(_objective(task, x, y, weights, chosen), start)
     outputs, _ = _link(task, fitted.astype(np.float32) @ _design(inputs, center).T)
     return np.ascontiguousarray(outputs.T)
 
@@ -95,33 +87,3 @@ def _objective(task: Task, x: Floats, y: Floats, weights: Floats, penalty: float
         return float(loss), ((outputs - y) * weights) @ x + penalty * slopes
 
     return objective
-
-
-def _minimise(objective: Objective, point: Array) -> Array:
-    """L-BFGS with a backtracking line search."""
-    loss, gradient = objective(point)
-    history: deque[tuple[Array, Array, float]] = deque(maxlen=20)
-    scale = 1 / max(float(np.linalg.norm(gradient)), 1.0)
-    for _ in range(ITERATIONS):
-        step, alphas = -gradient, []
-        for moved, turned, curvature in reversed(history):
-            alphas.append(np.vdot(moved, step) / curvature)
-            step = step - alphas[-1] * turned
-        step = step * scale
-        for moved, turned, curvature in history:
-            step = step + (alphas.pop() - np.vdot(turned, step) / curvature) * moved
-        for _ in range(20):
-            new_loss, new_gradient = objective(point + step)
-            if new_loss <= loss + 1e-4 * np.vdot(gradient, step):
-                break
-            step = step / 2
-        else:
-            break
-        turned, gain = new_gradient - gradient, loss - new_loss
-        point, loss, gradient = point + step, new_loss, new_gradient
-        curvature = float(np.vdot(step, turned))
-        if curvature <= 0 or (gain <= TOLERANCE * loss and len(history) > 2):
-            break
-        history.append((step, turned, curvature))
-        scale = curvature / float(np.vdot(turned, turned))
-    return point

@@ -1,6 +1,6 @@
-"""Data frames, mappings and arrays, as columns by name."""
+"""Data frames, Arrow tables, mappings, records and arrays, as columns by name."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
@@ -8,30 +8,45 @@ import numpy as np
 from evod.core.errors import InputError
 
 
-def as_columns(data: Any, target: Any = None) -> tuple[dict[str, Any], str | int | None]:
-    """The columns, and the target's name or number. A target given as values becomes a column.
+def as_columns(data: Any, needed: Collection[str] = ()) -> dict[Any, Any]:
+    """An array's columns are named x1, x2 and so on.
 
-    An array's columns are named x1, x2 and so on.
+    A series is one row if its index holds the `needed` columns, and otherwise one column.
     """
-    if isinstance(data, Mapping) or hasattr(data, "columns"):
-        names = list(data if isinstance(data, Mapping) else data.columns)
-        columns = {str(name): data[name] for name in names}
-        if len(columns) < len(names):
+    if isinstance(data, list | tuple) and data and all(isinstance(r, Mapping) for r in data):
+        names = list(dict.fromkeys(name for record in data for name in record))
+        return {name: [record.get(name) for record in data] for name in names}
+    if getattr(data, "ndim", 0) == 1 and hasattr(data, "index"):
+        is_row = bool(needed) and set(needed) <= set(map(str, data.index[:5000]))
+        data = dict(data.items()) if is_row or data.name is None else {data.name: data}
+    if isinstance(data, Mapping):
+        is_row = not any(hasattr(v, "__len__") and not isinstance(v, str) for v in data.values())
+        return {name: [value] if is_row else value for name, value in data.items()}
+    if hasattr(data, "columns"):
+        names = list(data.column_names if hasattr(type(data), "column_names") else data.columns)
+        if len(set(map(str, names))) < len(names):
             raise InputError("Two columns have the same name. Rename one.")
-    else:
-        array = np.asarray(data)
-        if array.ndim != 2:
-            raise InputError(f"The data has the shape {array.shape}. Give it rows and columns.")
-        columns = {f"x{number}": column for number, column in enumerate(array.T, 1)}
-    if target is None or isinstance(target, str | int):
-        return columns, target
-    name = str(getattr(target, "name", None) or "target")
-    if name in columns:
-        raise InputError(f"The data has a column {name!r}. Name it as the target, or leave it out.")
-    return columns | {name: target}, name
+        return {name: data[name] for name in names}
+    array = np.asarray(data)
+    if array.ndim != 2:
+        raise InputError(f"The data has the shape {array.shape}. Give it rows and columns.")
+    return {f"x{number}": column for number, column in enumerate(array.T, 1)}
 
 
-def declared_categories(columns: Mapping[str, Any]) -> list[str]:
-    """The columns that a data frame holds as categories."""
-    kinds = {name: str(getattr(column, "dtype", "")) for name, column in columns.items()}
-    return [name for name, kind in kinds.items() if kind.lower().startswith("categor")]
+def add_column(columns: dict[Any, Any], column: Any, role: str) -> Any:
+    """The name or number of a column. One that is given as values is added to `columns` first."""
+    if column is None or isinstance(column, str | int | np.integer):
+        return column
+    name = str(getattr(column, "name", None) or role)
+    if name in map(str, columns):
+        if role != "target" and name in columns and np.array_equal(columns[name], column):
+            return name
+        raise InputError(f"The data has a column {name!r}. Name it as the {role}, or leave it out.")
+    columns[name] = column
+    return name
+
+
+def declared_categories(columns: Mapping[Any, Any]) -> list[str]:
+    """The columns that a data frame or an Arrow table holds as categories."""
+    kinds = {n: str(getattr(c, "dtype", getattr(c, "type", ""))) for n, c in columns.items()}
+    return [str(n) for n, k in kinds.items() if k.lower().startswith(("categor", "dictionary"))]

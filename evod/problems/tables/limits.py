@@ -7,6 +7,7 @@ CELLS = 100_000_000
 """Rows times the columns read, and rows times the network's inputs and outputs."""
 CHARACTERS = 4_000_000_000
 """In a text file, once it is unzipped."""
+ROW_CHARACTERS = 2_000_000
 CLASSES = 1_000
 CATEGORIES = 10_000
 """In one column."""

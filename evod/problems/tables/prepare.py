@@ -1,201 +1,214 @@
 """From a user's table to a task, with sealed rows that nothing is learnt from."""
 
-import re
 from collections.abc import Mapping
+from dataclasses import replace
 from hashlib import blake2b
-from typing import NamedTuple
 
 import numpy as np
 
-from evod.core.arrays import Array, Doubles, Floats
-from evod.core.errors import InputError, suggest
+from evod.core.arrays import Array, Doubles, Floats, Integers
+from evod.core.errors import InputError
 from evod.core.trial import derive_seed
 from evod.networks.preprocessing import Feature, Preprocessing
 from evod.networks.task import Task
-from evod.problems.tables import features, limits, roles, splitting, targets, totals
+from evod.problems.tables import (
+    calibration,
+    features,
+    limits,
+    new_rows,
+    novelty,
+    roles,
+    summary_text,
+    suspects,
+    targets,
+    training_rows,
+)
 from evod.problems.tables.baselines import linear_model, trivial_guess
-from evod.problems.tables.columns import Categories, Column, Type, Values, as_array, take
-from evod.problems.tables.raw import RawTable
-from evod.problems.tables.reading import Source, read
+from evod.problems.tables.reading.columns import Categories, Values, as_array, take
+from evod.problems.tables.reading.overrides import Overrides
+from evod.problems.tables.reading.sources import Source
 from evod.problems.tables.scores import metric
 from evod.problems.tables.settings import TableSettings
-from evod.problems.tables.spelling import category_key, name_key
+from evod.problems.tables.splits import partition, ties
+from evod.problems.tables.splits.evidence import Evidence, numbered
 from evod.problems.tables.table import ColumnRole, Sealed, Summary, Table
+from evod.problems.tables.training_rows import TrainingRows
 
 
-class Candidate(NamedTuple):
-    """A column that may become inputs."""
+def prepare(
+    source: Source, settings: TableSettings, seed: int, test: Source | None = None
+) -> Table:
+    """The rows of `test`, if it is given, take the place of sealed ones."""
+    if (settings.group is not None) + (settings.order is not None) + (settings.split != "auto") > 1:
+        raise InputError("--group, --order and --split random exclude each other. Give one.")
+    table = training_rows.read(source, settings)
+    answers, values = table.answers, table.answers.values
+    tied, parts, split_notes = _split(table, settings, 0.0 if test else settings.holdout, seed)
+    searched, tested = np.flatnonzero(~parts.is_sealed), np.flatnonzero(parts.is_sealed)
 
-    kind: Type
-    values: Values
-    forced: bool
-    """Whether the user declared its type."""
+    inputs, described = _learn(table, tied, searched)
+    preprocessing = _preprocessing(table, tied, inputs, searched)
+    target = preprocessing.target
+    _check_size(table.origin, len(values), len(inputs), len(targets.output_names(target)))
 
+    def columns(rows: Array) -> dict[str, Values]:
+        used = dict.fromkeys(feature.column for feature in inputs)
+        return {name: take(table.candidates[name].values, rows) for name in used}
 
-def prepare(source: Source, settings: TableSettings, seed: int) -> Table:
-    named = [settings.target, *settings.drop, *settings.categorical, *settings.numeric]
-    raw = read(source, [name for name in named if isinstance(name, str) and not name.isdecimal()])
-    name, answers, candidates = _parse(raw, settings)
-    numbers = [as_array(c.values) for c in candidates.values() if c.kind == "number"]
-    totals.check_sums(raw.origin, numbers if answers.labels else [*numbers, answers.values])
-    answered = ~np.isnan(answers.values)
-    values = answers.values[answered]
-    candidates = {n: c._replace(values=take(c.values, answered)) for n, c in candidates.items()}
-    notes = [*raw.notes, *answers.notes]
-    if not raw.has_header:
-        notes.append("There is no header, so the columns go by their numbers.")
-
-    # Copies of a row differ in their ids, so those are set aside before rows are compared.
-    ignored = _left_out(candidates, values, np.arange(len(values)))
-    compared = [c.values for n, c in candidates.items() if n not in ignored]
-    groups = splitting.group_rows(map(as_array, compared), len(values))
-    if splitting.too_few(groups, [c for c in compared if not isinstance(c, Categories)]):
-        groups = np.arange(len(values))
-        notes.append("The inputs have few combinations, so identical rows are split like others.")
-    strata = values.astype(np.intp) if answers.labels else splitting.bands(values)
-    rng = np.random.default_rng(derive_seed(seed, "split"))
-    is_sealed = splitting.seal(groups, strata, settings.holdout, rng)
-    searched, tested = np.flatnonzero(~is_sealed), np.flatnonzero(is_sealed)
-
-    inputs, described = _learn(raw, candidates, values, bool(answers.labels), searched)
-    if any(column.detail == roles.COUNTER for column in described.values()):
-        notes.append("To keep a row counter as an input, name it in --numeric.")
-    target = targets.learn(name, answers.labels, values[searched])
-    _check_size(raw, len(values), len(inputs), len(targets.output_names(target)))
-
-    def encode(rows: Array) -> tuple[Floats, Floats]:
-        columns = {n: take(c.values, rows) for n, c in candidates.items()}
-        return features.encode(inputs, columns, len(rows)), targets.encode(target, values[rows])
+    def groups(rows: Array) -> Integers | None:
+        return None if parts.groups is None else numbered(parts.groups[rows]).astype(np.int32)
 
     task = Task(
         target.kind,
-        *encode(searched),
-        input_names=tuple(_input_name(feature) for feature in inputs),
+        features.encode(inputs, columns(searched), len(searched)),
+        targets.encode(target, values[searched]),
+        input_names=tuple(map(features.input_name, inputs)),
         output_names=targets.output_names(target),
-        folds=splitting.deal(groups[searched], strata[searched], rng),
-        repeats=targets.repeats(strata[searched]) if answers.labels else None,
+        folds=parts.folds,
+        repeats=targets.repeats(values[searched].astype(np.intp)) if answers.labels else None,
+        groups=groups(searched),
         input_columns=tuple(feature.column for feature in inputs),
     )
-    sealed = None
-    if len(tested):
-        x, y = encode(tested)
-        sealed = Sealed(x, y, linear_model(task, x), trivial_guess(task, len(x)))
-    counts = np.bincount(strata).tolist() if answers.labels else []
-    dropped = {n: ColumnRole(n, "left out", "as asked") for n in raw.names if n != name}
+    description = replace(preprocessing.description, metric=metric(task))
+    preprocessing = replace(preprocessing, description=description)
+    notes = [*table.notes, *split_notes, *_doubts(table, columns(searched), searched, described)]
+
+    def seal(x: Floats, y: Doubles, groups: Integers | None) -> Sealed:
+        linear, trivial = linear_model(task, x), trivial_guess(task, len(x))
+        return Sealed(x, targets.encode(target, y), linear, trivial, groups)
+
+    sealed, digest = None, table.digest
+    if test:
+        given = replace(Overrides.of(dict(settings)), sheet=None, missing=())
+        rows, truth, test_groups = new_rows.read_answered(test, preprocessing, given)
+        _check_size("The test table", rows.count, len(inputs), len(task.output_names))
+        sealed = seal(features.encode(inputs, rows.columns, rows.count), truth, test_groups)
+        found = [*rows.notes, *novelty.find(preprocessing, rows.columns, rows.count).notes]
+        notes += [f"Test rows: {note}" for note in found]
+        content = digest.encode() + sealed.inputs.tobytes() + sealed.targets.tobytes()
+        digest = blake2b(content, digest_size=16).hexdigest()
+    elif len(tested):
+        x = features.encode(inputs, columns(tested), len(tested))
+        sealed = seal(x, values[tested], groups(tested))
+
+    name, sealed_rows = target.column, len(sealed.inputs) if sealed else 0
+    counts = np.bincount(values.astype(np.intp)).tolist() if answers.labels else []
+    dropped = {n: ColumnRole(n, "left out", "as asked") for n in table.names if n != name}
     summary = Summary(
-        rows=len(values),
-        sealed_rows=len(tested),
-        dropped_rows=len(answered) - len(values),
+        rows=len(searched) + sealed_rows,
+        sealed_rows=sealed_rows,
+        dropped_rows=table.unanswered,
         target=name,
         kind=target.kind,
         classes=dict(zip(answers.labels, counts, strict=True)),
         metric=metric(task),
         columns=tuple((dropped | described).values()),
         notes=tuple(notes),
+        reading=summary_text.reading(description),
+        split=summary_text.split(tied.split, parts, settings, bool(test)),
     )
-    preprocessing = Preprocessing(inputs, target, () if raw.has_header else tuple(raw.names))
-    return Table(task, sealed, preprocessing, summary, _digest(candidates, answers.labels, values))
+    return Table(task, sealed, preprocessing, summary, digest, calibration.sample(task))
 
 
-def _parse(
-    raw: RawTable, settings: TableSettings
-) -> tuple[str, targets.Answers, dict[str, Candidate]]:
-    """The target's name and values, and the other columns in the order of their names.
+def _split(
+    table: TrainingRows, settings: TableSettings, share: float, seed: int
+) -> tuple[ties.Ties, partition.Partition, list[str]]:
+    values, are_classes = table.answers.values, bool(table.answers.labels)
+    rows, columns = np.arange(len(values)), table.dropped | table.candidates
+    # Copies of a row differ in their ids, so those are set aside before rows are compared.
+    ignored = roles.left_out(table.candidates, values, rows)
+    inputs = {n: c.values for n, c in table.candidates.items() if n not in ignored}
+    copies, notes = partition.first_copies(map(as_array, inputs.values()), len(rows)), []
+    if partition.too_few(copies, [v for v in inputs.values() if not isinstance(v, Categories)]):
+        copies = rows
+        notes.append("The inputs have few combinations, so identical rows are split like others.")
 
-    That order makes the search the same however the table's columns are arranged.
-    """
-    if settings.target is None:
-        raise InputError(f"Name the column to predict with --target. {suggest('', raw.names)}")
-    target = raw.find(settings.target)
-    dropped = raw.find_all(settings.drop)
-    categorical, numeric = raw.find_all(settings.categorical), raw.find_all(settings.numeric)
-    if target in dropped:
-        raise InputError(f"{raw.names[target]!r} is the target. Take it out of --drop.")
-    kept = [raw.find(name, dropped) for n, name in enumerate(raw.names) if n not in dropped]
-    cells = raw.load(kept, categorical | {target}, limits.ROWS)
+    tied = ties.Ties()
+    if table.group:
+        tied = ties.by_group(table.group, columns)
+    elif table.order:
+        tied = ties.by_order(table.order, columns, len(rows))
+    elif settings.split == "auto":
+        evidence = Evidence.of(inputs, values, are_classes, np.unique(copies))
+        tied = ties.find(columns, evidence, len(rows))
 
-    otherwise = "" if settings.kind else ", or use --kind classification"
-    answers = targets.understand(
-        Column(raw, raw.names[target], cells.pop(target), otherwise),
-        settings.kind or ("classification" if target in categorical else None),
-    )
-    candidates = {}
-    for n in sorted(cells, key=lambda n: _natural_order(raw.names[n])):
-        otherwise = ", or name the column in --categorical or --drop"
-        column = Column(raw, raw.names[n], cells.pop(n), otherwise)
-        kind = "category" if n in categorical else "number" if n in numeric else column.guess_type()
-        candidates[column.name] = Candidate(
-            kind, column.parse(kind), n in categorical or n in numeric
-        )
-    return raw.names[target], answers, candidates
-
-
-def _natural_order(name: str) -> str:
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(10), name_key(name))
-
-
-def _left_out(candidates: Mapping[str, Candidate], answers: Doubles, rows: Array) -> dict[str, str]:
-    """The columns to leave out and why, judging by these rows alone."""
-    reasons = {}
-    for name, (kind, values, forced) in candidates.items():
-        if forced or kind == "date":
-            reason = roles.why_useless(take(values, rows))
-        else:
-            reason = roles.why_left_out(name, take(values, rows), answers[rows], len(answers))
-        if reason:
-            reasons[name] = reason
-    if len(reasons) == len(candidates):
-        # A counter with nothing beside it is the x of a curve.
-        return {name: reason for name, reason in reasons.items() if reason != roles.COUNTER}
-    return reasons
+    strata = values.astype(np.intp) if are_classes else partition.bands(values)
+    rng = np.random.default_rng(derive_seed(seed, "split"))
+    if tied.units is None:
+        return tied, partition.at_random(copies, strata, share, rng), notes
+    if tied.split.by == "group":
+        return tied, partition.by_group(tied.units, strata, are_classes, share, rng), []
+    return tied, partition.in_order(tied.units, strata if are_classes else None, share), []
 
 
 def _learn(
-    raw: RawTable,
-    candidates: Mapping[str, Candidate],
-    answers: Doubles,
-    are_classes: bool,
-    rows: Array,
+    table: TrainingRows, tied: ties.Ties, rows: Array
 ) -> tuple[tuple[Feature, ...], dict[str, ColumnRole]]:
-    reasons = _left_out(candidates, answers, rows)
-    described = {name: ColumnRole(name, "left out", reason) for name, reason in reasons.items()}
-    inputs: list[Feature] = []
-    answers = answers[rows]
-    for name, (kind, values, _) in candidates.items():
+    reasons = roles.left_out(table.candidates, table.answers.values, rows)
+    # With nothing else to go by, the time is the only input there is.
+    if tied.split.by == "group" or table.candidates.keys() - reasons.keys() - tied.no_inputs.keys():
+        reasons |= {
+            name: why
+            for name, why in tied.no_inputs.items()
+            if name in table.candidates and (name == tied.split.column or name not in reasons)
+        }
+    inputs, described = list[Feature](), {}
+    answers, are_classes = table.answers.values[rows], bool(table.answers.labels)
+    for name, (how, values, _) in table.candidates.items():
+        learnt, remark = list[Feature](), ""
         if name not in reasons:
-            learnt, remark = features.learn(name, kind, take(values, rows), answers, are_classes)
-            inputs += learnt
-            described[name] = ColumnRole(name, kind, remark)
+            learnt, remark = features.learn(how, take(values, rows), answers, are_classes)
+        elif how.type == "date" and reasons[name] == ties.TELLS_TIME:
+            learnt, remark = features.learn_cycles(name, as_array(values)[rows])
+        inputs += learnt
+        described[name] = (
+            ColumnRole(name, how.type, remark)
+            if learnt
+            else ColumnRole(name, "left out", reasons[name])
+        )
     if not inputs:
         why = "".join(f" {name!r} is left out ({why})." for name, why in [*reasons.items()][:5])
         raise InputError(
-            f"{raw.origin} has no column to learn from.{why} "
+            f"{table.origin} has no column to learn from.{why} "
             "Add columns or rows, or keep a column with --numeric or --categorical."
         )
     return tuple(inputs), described
 
 
-def _check_size(raw: RawTable, rows: int, inputs: int, outputs: int) -> None:
+def _preprocessing(
+    table: TrainingRows, tied: ties.Ties, inputs: tuple[Feature, ...], rows: Array
+) -> Preprocessing:
+    levels: dict[str, tuple[str, ...]] = {tied.split.column: ()} if tied.split.column else {}
+    for feature in inputs:
+        level = (feature.level,) if feature.kind == "category" else ()
+        levels[feature.column] = levels.get(feature.column, ()) + level
+    candidates = table.dropped | table.candidates
+    columns = [replace(candidates[name].how, levels=known) for name, known in levels.items()]
+    description = replace(
+        table.description, columns=(*columns, table.answers.how), split=tied.split
+    )
+    target = targets.learn(table.answers, table.answers.values[rows])
+    names = tuple(table.names) if description.header == 0 else ()
+    return Preprocessing(inputs, target, names, description)
+
+
+def _doubts(
+    table: TrainingRows, inputs: dict[str, Values], rows: Array, described: Mapping[str, ColumnRole]
+) -> list[str]:
+    answers, are_classes = table.answers, bool(table.answers.labels)
+    numbers = {} if are_classes else {answers.how.name: answers.values}
+    numbers |= {n: as_array(v) for n, v in inputs.items() if described[n].role == "number"}
+    notes = [*suspects.missing_codes(numbers)]
+    notes += [*suspects.giveaways(inputs, answers.values[rows], are_classes)][:3]
+    if any(column.detail == roles.COUNTER for column in described.values()):
+        notes.append("To keep a row counter as an input, name it in --numeric.")
+    return notes
+
+
+def _check_size(origin: str, rows: int, inputs: int, outputs: int) -> None:
     if rows * (inputs + outputs) > limits.CELLS:
         raise InputError(
-            f"{raw.origin} makes {rows:,} rows of {inputs:,} inputs and {outputs:,} outputs, and "
+            f"{origin} makes {rows:,} rows of {inputs:,} inputs and {outputs:,} outputs, and "
             f"the limit is {limits.CELLS:,} cells. Use a part of its rows, or --drop columns "
             "that have many categories."
         )
-
-
-def _input_name(feature: Feature) -> str:
-    if feature.kind == "category":
-        return f"{feature.column}={feature.level}"
-    return f"{feature.column} is missing" if feature.kind == "missing" else feature.column
-
-
-def _digest(candidates: Mapping[str, Candidate], labels: tuple[str, ...], answers: Doubles) -> str:
-    digest = blake2b(repr([category_key(label) for label in labels]).encode(), digest_size=16)
-    digest.update(answers.tobytes())
-    for name, (_, values, _) in candidates.items():
-        if roles.why_useless(values) != "empty":
-            keys = values.keys if isinstance(values, Categories) else []
-            digest.update(repr((name_key(name), keys)).encode())
-            digest.update(as_array(values).tobytes())
-    return digest.hexdigest()

@@ -13,12 +13,12 @@ from evod.core.problem import Evaluator, Parts, Posed
 from evod.core.trial import Individual
 from evod.core.wording import Row
 from evod.networks.model import Model
-from evod.problems.tables import storage
-from evod.problems.tables.scores import verdict
+from evod.problems.tables import calibration, storage
+from evod.problems.tables.scores import guess_verdict, verdict
 from evod.problems.tables.search.problem import TableSearch, evaluator
 from evod.problems.tables.search.settings import TableSearchSettings
 from evod.problems.tables.settings import TableSettings
-from evod.problems.tables.table import Sealed
+from evod.problems.tables.table import Sample, Sealed
 from evod.problems.tables.verdict_text import verdict_lines
 
 SMALL_NETWORK = 60
@@ -28,7 +28,7 @@ SMALL_NETWORK = 60
 class TableProblem(TableSearch):
     kind = "table"
     settings_model = TableSearchSettings
-    source_keys = ("data",)
+    source_keys = ("data", "test")
     default_budget = Budget(seconds=30.0)
     change_of_source = "the table's data has changed"
 
@@ -41,9 +41,13 @@ class TableProblem(TableSearch):
     def pose(cls, settings: TableSearchSettings, sources: Mapping[str, Any], folder: Path) -> Self:
         from evod.problems.tables.prepare import prepare
 
-        data = sources["data"]
-        source = folder / Path(data).expanduser() if isinstance(data, str) else data
-        table = prepare(source, settings, settings.seed)
+        data, test = (
+            folder / Path(source).expanduser() if isinstance(source, str) else source
+            for source in (sources["data"], sources.get("test"))
+        )
+        if not isinstance(data, Path | Mapping) or not isinstance(test, Path | Mapping | None):
+            raise InputError("`data` and `test` are the paths of files. Put them in quotes.")
+        table = prepare(data, settings, settings.seed, test)
         return cls._from(settings, Posed(storage.parts(table), table.digest))
 
     def reads(self) -> set[str]:
@@ -58,6 +62,10 @@ class TableProblem(TableSearch):
     def sealed(self) -> Sealed | None:
         return storage.read_sealed(self.parts("sealed"))
 
+    @cached_property
+    def sample(self) -> Sample | None:
+        return storage.read_sample(self.parts("sample"))
+
     def summary(self) -> list[str]:
         return self.about.summary.lines()
 
@@ -66,7 +74,8 @@ class TableProblem(TableSearch):
             why = "its training diverged" if individual.diverged else "only the living keep theirs"
             raise InputError(f"Individual {individual.id} has no weights: {why}.")
         network = self.encoding.develop(individual.genotype)
-        return Model(network, individual.state["model"], self.about.preprocessing)
+        model = Model(network, individual.state["model"], self.about.preprocessing)
+        return calibration.calibrated(model, self.sample) if self.sample else model
 
     def _weights(self, individual: Individual) -> Sequence[float] | None:
         return individual.state["model"].tolist() if individual.state else None
@@ -74,10 +83,14 @@ class TableProblem(TableSearch):
     def verdict(self, winner: Individual) -> dict[str, Any]:
         metric = self.about.summary.metric
         found = super().verdict(winner) | {"metric": metric}
-        if winner.state and self.sealed:
-            tested = verdict(self.model(winner), self.sealed, metric)
-            found |= asdict(tested) | {"confirmed": True, "fitness": tested.test_score}
-        return found
+        if not winner.state:
+            return found
+        model = self.model(winner)
+        found |= {"columns": model.columns, "labels": list(model.preprocessing.target.labels)}
+        if not self.sealed:
+            return found | guess_verdict(winner.score or 0.0, self.about.summary)
+        tested = verdict(model, self.sealed, metric)
+        return found | asdict(tested) | {"confirmed": True, "fitness": tested.test_score}
 
     def title(self, best: Row) -> str:
         size = f"{best['connections']:,} connections"

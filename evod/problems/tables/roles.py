@@ -1,11 +1,15 @@
 """Which columns carry something to learn from, and which only name their rows."""
 
 import re
+from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 
-from evod.core.arrays import Doubles
-from evod.problems.tables.columns import Categories, Values
+from evod.core.arrays import Array, Doubles
+from evod.networks.description import ColumnDescription
+from evod.problems.tables.reading import spelling
+from evod.problems.tables.reading.columns import Categories, Values, take
 
 ID, COUNTER = "id", "row counter"
 
@@ -18,11 +22,32 @@ _NO_NAME = re.compile(r"column \d+")
 _TIME_NAME = re.compile(r"(.* )?(year|month|week|day|hour|minute|second|time|age)s?( .*)?")
 
 
-def why_left_out(name: str, values: Values, targets: Doubles, table_rows: int) -> str | None:
-    """The reason to leave out a column of numbers or categories, if there is one."""
-    if reason := why_useless(values):
-        return reason
-    words = " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).lower()
+class Candidate(NamedTuple):
+    """A column that may become inputs."""
+
+    how: ColumnDescription
+    values: Values
+    forced: bool = False
+    """Whether the user declared its type."""
+
+
+def left_out(candidates: Mapping[str, Candidate], answers: Doubles, rows: Array) -> dict[str, str]:
+    """The columns to leave out and why, judging by these rows alone."""
+    reasons = {}
+    for name, (how, values, forced) in candidates.items():
+        reason = why_useless(take(values, rows))
+        if not (reason or forced or how.type == "date"):
+            reason = _why_left_out(name, take(values, rows), answers[rows], len(answers))
+        if reason:
+            reasons[name] = reason
+    if len(reasons) == len(candidates):
+        # A counter with nothing beside it is the x of a curve.
+        return {name: reason for name, reason in reasons.items() if reason != COUNTER}
+    return reasons
+
+
+def _why_left_out(name: str, values: Values, targets: Doubles, table_rows: int) -> str | None:
+    words = spelling.words(name)
     if isinstance(values, Categories):
         return _judge_text(words, values)
     present = ~np.isnan(values)

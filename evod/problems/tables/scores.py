@@ -1,33 +1,60 @@
-"""How good a network's answers are. Nothing here uses BLAS, so scores repeat to the bit."""
+"""How good a model's answers are. Nothing here uses BLAS, so scores repeat to the bit."""
 
-import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from evod.core.arrays import Doubles, Floats, Integers
+from evod.networks.description import Metric
 from evod.networks.model import Model
 from evod.networks.task import Task
-from evod.problems.tables.table import Metric, Sealed
+from evod.problems.tables import intervals
+from evod.problems.tables.table import Sealed, Summary
 
-Z = 1.96
-"""Standard errors on each side of a 95% interval."""
+OTHER = "(other)"
+"""Stands for the classes that test rows have, and training had not."""
+
+
+@dataclass(frozen=True)
+class Score:
+    """How a model does on some rows."""
+
+    score: float
+    metric: Metric
+    interval: tuple[float, float]
+    """With 95% confidence. Where rows are tied together, it counts `groups` and not rows."""
+    rows: int
+    groups: int | None
+    recall: dict[str, float]
+    """For each class that has rows, the share of them that the model finds."""
+    precision: dict[str, float]
+    """For each class that the model answers, the share of those answers that are right."""
+    confusion: dict[str, dict[str, int]]
+    """The rows by their true class, and then by the answer. Zeros are left out."""
+    auc: float | None
+    """For two classes: the chance that a row of the second gets a higher probability of it than
+    a row of the first."""
 
 
 @dataclass(frozen=True)
 class Verdict:
-    """How a model does on the sealed rows."""
+    """The same for the sealed rows, beside what the network has to beat."""
 
     test_score: float
     interval: tuple[float, float]
-    """With 95% confidence."""
+    rows: int
+    groups: int | None
+    recall: dict[str, float]
+    precision: dict[str, float]
+    confusion: dict[str, dict[str, int]]
+    auc: float | None
     linear_score: float
     trivial_score: float
     linear_is_as_good: bool
-    """True unless the network's lead, taken row by row, is more than chance would give."""
-    rows: int
-    recall: dict[str, float]
-    """For each class that has sealed rows, the share of them that the model finds."""
+    """True unless the network's lead over it is more than chance would give."""
+    linear_is_better: bool
+    trivial_is_as_good: bool
 
 
 def metric(task: Task) -> Metric:
@@ -52,42 +79,90 @@ def standard_error(
     metric: Metric, outputs: Floats, targets: Floats, groups: Integers | None = None
 ) -> float:
     """Of the score of these outputs. Rare classes and groups of tied rows both widen it."""
-    losses = _losses(metric, outputs, targets)
+    return _error(metric, _losses(metric, outputs, targets), targets, groups)
+
+
+def measure(
+    model: Model, inputs: Floats, targets: Floats, groups: Integers | None, metric: Metric
+) -> Score:
+    """With the model's decision rule, and its bounds."""
+    outputs, target = _answers(model, inputs), model.preprocessing.target
+    value, error = score(metric, outputs, targets), standard_error(metric, outputs, targets, groups)
+    rows, count = len(targets), None if groups is None else len(np.unique(groups))
     if metric == "R²":
-        spread = _losses("R²", np.full_like(targets, targets.mean()), targets)
-        deviations = losses - losses.mean() * spread
-    else:
-        truth = classes(targets) if metric == "balanced accuracy" else np.zeros(len(losses), int)
-        deviations = losses - (np.bincount(truth, losses) / np.bincount(truth).clip(1))[truth]
-    sums = deviations if groups is None else np.bincount(groups, deviations)[np.unique(groups)]
-    return _standard_error(sums) * len(sums) / len(losses)
+        return Score(
+            value, metric, intervals.of_r2(value, error, rows, count), rows, count, {}, {}, {}, None
+        )
+
+    labels, truth = (*target.labels, OTHER), _truth(targets)
+    matrix = np.zeros((len(labels), len(labels)), np.int64)
+    np.add.at(matrix, (truth, classes(outputs)), 1)
+    found, real, answered = matrix.diagonal(), matrix.sum(axis=1), matrix.sum(axis=0)
+    present = np.flatnonzero(real)
+    evidence = (
+        rows if metric == "accuracy" else intervals.balanced_rows(found[present], real[present])
+    )
+    return Score(
+        value,
+        metric,
+        intervals.of_share(value, error, evidence, count),
+        rows,
+        count,
+        recall={labels[c]: float(found[c] / real[c]) for c in present},
+        precision={labels[c]: float(found[c] / answered[c]) for c in np.flatnonzero(answered)},
+        confusion={
+            labels[c]: {labels[a]: int(matrix[c, a]) for a in np.flatnonzero(matrix[c])}
+            for c in present
+        },
+        auc=_auc(model.net(inputs)[:, 0], truth) if target.kind == "binary" else None,
+    )
 
 
 def verdict(model: Model, sealed: Sealed, metric: Metric) -> Verdict:
-    outputs, targets = model.forward(sealed.inputs), sealed.targets
-    losses = _losses(metric, outputs, targets)
+    targets, groups = sealed.targets, sealed.groups
+    found = measure(model, sealed.inputs, targets, groups, metric)
+    losses = _losses(metric, _answers(model, sealed.inputs), targets)
     lead = _losses(metric, sealed.linear, targets) - losses
-    test_score = score(metric, outputs, targets)
-    recall = {}
-    if metric == "R²":
-        interval = _r2_interval(losses, targets)
-    else:
-        truth = classes(targets)
-        present, counts = np.unique(truth, return_counts=True)
-        found = np.bincount(truth, classes(outputs) == truth)[present].astype(float)
-        labels = model.preprocessing.target.labels
-        recall = {labels[c]: float(share) for c, share in zip(present, found / counts, strict=True)}
-        rows = len(truth) if metric == "accuracy" else _effective_rows(found, counts)
-        interval = _wilson(test_score, rows)
+    chance = intervals.reach(found.groups) * _error(metric, lead, targets, groups)
+    trivial = score(metric, sealed.trivial, targets)
+    # On a few groups the trivial guess can be unlucky. It counts as no worse than it usually is.
+    usual = float(sealed.trivial[0].max())
+    usual = max(usual, 1 - usual) if targets.shape[1] == 1 else usual
+    floor = {"R²": 0.0, "accuracy": usual if found.groups else 0.0}.get(metric, 0.0)
     return Verdict(
-        test_score=test_score,
-        interval=interval,
+        test_score=found.score,
+        **{key: value for key, value in vars(found).items() if key not in ("score", "metric")},
         linear_score=score(metric, sealed.linear, targets),
-        trivial_score=score(metric, sealed.trivial, targets),
-        linear_is_as_good=bool(lead.mean() <= Z * _standard_error(lead)),
-        rows=len(targets),
-        recall=recall,
+        trivial_score=trivial,
+        linear_is_as_good=bool(lead.mean() <= chance),
+        linear_is_better=bool(lead.mean() < -chance),
+        trivial_is_as_good=found.interval[0] <= max(trivial, floor),
     )
+
+
+def guess_verdict(validation: float, summary: Summary) -> dict[str, Any]:
+    """With no sealed rows, whether guessing could score as much by luck."""
+    counts, trivial, luck = [*summary.classes.values()], 0.0, 1 / summary.rows
+    if summary.metric == "accuracy":
+        trivial = max(counts) / summary.rows
+        luck *= intervals.Z**2 * trivial * (1 - trivial)
+    elif counts:
+        trivial = 1 / len(counts)
+        luck = intervals.Z**2 * trivial**3 * (1 - trivial) * sum(1 / count for count in counts)
+    return {"trivial_score": trivial, "trivial_is_as_good": validation <= trivial + luck**0.5}
+
+
+def _answers(model: Model, inputs: Floats) -> Floats:
+    """In the shape of targets."""
+    answers, target = model.answers(inputs).values, model.preprocessing.target
+    if target.kind == "multiclass":
+        return np.eye(len(target.labels), dtype=np.float32)[answers]
+    return np.asarray((answers[:, None] - target.center) / target.scale, np.float32)
+
+
+def _truth(targets: Floats) -> Integers:
+    """Targets of -1 are of the class after the last."""
+    return np.where(targets[:, 0] < 0, max(targets.shape[1], 2), classes(targets))
 
 
 def _losses(metric: Metric, outputs: Floats, targets: Floats) -> Doubles:
@@ -96,7 +171,7 @@ def _losses(metric: Metric, outputs: Floats, targets: Floats) -> Doubles:
         errors = outputs[:, 0].astype(np.float64) - targets[:, 0]
         # Targets are standardised, so 1 stands in where these rows have no spread of their own.
         return np.asarray(errors * errors / (float(targets.var(dtype=np.float64)) or 1.0))
-    truth = classes(targets)
+    truth = _truth(targets)
     wrong: Doubles = (classes(outputs) != truth).astype(np.float64)
     if metric == "balanced accuracy":
         counts = np.bincount(truth)
@@ -104,29 +179,19 @@ def _losses(metric: Metric, outputs: Floats, targets: Floats) -> Doubles:
     return wrong
 
 
-def _standard_error(values: Doubles) -> float:
-    return float(values.std()) / math.sqrt(max(len(values) - 1, 1))
+def _error(metric: Metric, losses: Doubles, targets: Floats, groups: Integers | None) -> float:
+    """The standard error of their mean, by the delta method: each score is made of ratios."""
+    if metric == "R²":
+        spread = _losses("R²", np.full_like(targets, targets.mean()), targets)
+        return intervals.error_of_mean(losses - losses.mean() * spread, groups)
+    truth = _truth(targets) if metric == "balanced accuracy" else np.zeros(len(losses), np.intp)
+    usual = np.bincount(truth, losses) / np.bincount(truth).clip(1)
+    return intervals.error_of_mean(losses - usual[truth], groups)
 
 
-def _wilson(share: float, rows: float) -> tuple[float, float]:
-    """Wilson's interval, which stays wide when few rows are all right."""
-    center = share * rows + Z * Z / 2
-    margin = Z * math.sqrt(max(share * (1 - share), 0) * rows + Z * Z / 4)
-    low, high = (center - margin) / (rows + Z * Z), (center + margin) / (rows + Z * Z)
-    return max(min(low, share), 0.0), min(max(high, share), 1.0)
-
-
-def _effective_rows(found: Doubles, counts: Integers) -> float:
-    """The rows on which a plain accuracy would be as uncertain as this mean of recalls."""
-    recalls = (found + 1) / (counts + 2)
-    variance = (recalls * (1 - recalls) / counts).sum() / len(counts) ** 2
-    return float(recalls.mean() * (1 - recalls.mean()) / variance)
-
-
-def _r2_interval(losses: Doubles, targets: Floats) -> tuple[float, float]:
-    """By the delta method on the logarithm of 1 - R², which is a ratio of two means."""
-    unexplained = float(losses.mean())
-    spread = _losses("R²", np.full_like(targets, targets.mean()), targets)
-    error = _standard_error(losses / (unexplained or 1.0) - spread)
-    factor = math.exp(Z * max(error, 2 / len(losses)))  # A row or two show no spread.
-    return 1 - unexplained * factor, 1 - unexplained / factor
+def _auc(net: Floats, truth: Integers) -> float | None:
+    no, yes = np.sort(net[truth == 0]), net[truth == 1]
+    if not (len(no) and len(yes)):
+        return None
+    below = np.searchsorted(no, yes, "left") + np.searchsorted(no, yes, "right")
+    return float(below.mean() / 2 / len(no))

@@ -9,7 +9,7 @@ from pydantic import TypeAdapter
 from evod.core.blobs import pack, unpack
 from evod.networks.preprocessing import Preprocessing
 from evod.networks.task import Task
-from evod.problems.tables.table import Sealed, Summary, Table
+from evod.problems.tables.table import Sample, Sealed, Summary, Table
 
 _ARRAYS = "inputs", "targets", "folds", "repeats", "groups"
 
@@ -43,6 +43,7 @@ def parts(table: Table) -> dict[str, bytes]:
         "about": _adapter().dump_json(about),
         "search": pack({name: getattr(task, name) for name in _ARRAYS}),
         "sealed": pack(table.sealed and vars(table.sealed)),
+        "sample": pack(table.sample and vars(table.sample)),
     }
 
 
@@ -57,3 +58,8 @@ def read_task(about: About, content: bytes) -> Task:
 def read_sealed(content: bytes) -> Sealed | None:
     arrays = unpack(content)
     return Sealed(**arrays) if arrays else None
+
+
+def read_sample(content: bytes) -> Sample | None:
+    arrays = unpack(content)
+    return Sample(**arrays) if arrays else None

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from evod.core.arrays import Floats
+from evod.core.arrays import Floats, Integers
+from evod.networks.description import Metric as Metric
 from evod.networks.preprocessing import Preprocessing
 from evod.networks.task import Kind, Task
 
-Metric = Literal["accuracy", "balanced accuracy", "R²"]
 Role = Literal["number", "date", "category", "left out"]
 
 SHOWN = 12
@@ -16,7 +16,7 @@ SHOWN = 12
 
 @dataclass(frozen=True, eq=False)
 class Sealed:
-    """The rows kept for the test score. The last three arrays are shaped like outputs."""
+    """The rows kept for the test score. Targets and guesses are shaped like outputs."""
 
     inputs: Floats
     targets: Floats
@@ -24,6 +24,18 @@ class Sealed:
     """What a linear model of the search rows answers."""
     trivial: Floats
     """The search rows' commonest class, or their mean."""
+    groups: Integers | None = None
+    """Each row's group or stretch, if rows are tied together."""
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Some search rows of each class, on which a model's probabilities are calibrated."""
+
+    inputs: Floats
+    classes: Integers
+    weights: Floats
+    """How many search rows each stands for."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +61,10 @@ class Summary:
     columns: tuple[ColumnRole, ...]
     """All but the target, in the table's order."""
     notes: tuple[str, ...] = ()
+    reading: str = ""
+    """How the file was read."""
+    split: str = ""
+    """How the rows were split, and how to say otherwise."""
 
     @property
     def searched_rows(self) -> int:
@@ -61,7 +77,8 @@ class Summary:
         if self.dropped_rows:
             rows += f" ({self.dropped_rows:,} more left out for having no target)"
         task = f"{len(self.classes):,} classes" if self.classes else "regression"
-        lines = [rows, f"Target: {self.target} ({task}, scored by {self.metric})"]
+        lines = [rows, *filter(None, [self.split, self.reading])]
+        lines.append(f"Target: {self.target} ({task}, scored by {self.metric})")
         groups = {"Classes": [f"{label} ({count:,})" for label, count in self.classes.items()]}
         for role, title in ("number", "Numbers"), ("date", "Dates"), ("category", "Categories"):
             groups[title] = [
@@ -85,6 +102,8 @@ class Table:
     summary: Summary
     digest: str
     """A hash of the values as understood, whatever their spelling or the columns' order."""
+    sample: Sample | None = None
+    """For classes."""
 
 
 def _some(names: list[str]) -> str:

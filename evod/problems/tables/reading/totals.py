@@ -13,7 +13,7 @@ ENOUGH = 8
 ROUNDING = 0.002
 """How far a total may be from the sum of the rounded values above it, as a share."""
 
-_LABEL = re.compile(r'[",;|\s]*((grand )?totals?|sum|average):?"?[,;|\t]', re.IGNORECASE)
+_LABEL = re.compile(r'[",;|\s]*((grand )?totals?|sum):?"?[,;|\t]', re.IGNORECASE)
 
 
 def check_label(origin: str, last_rows: str) -> None:
@@ -29,6 +29,19 @@ def check_sums(origin: str, columns: Iterable[Doubles]) -> None:
     verdicts = [_ends_in_its_sum(values) for values in columns if not np.isnan(values[-1])]
     if any(verdicts) and 2 * sum(verdicts) >= len(verdicts):
         raise _refusal(origin, "the last row")
+
+
+def check_means(origin: str, last_words: Iterable[str], columns: Iterable[Doubles]) -> None:
+    """Refuse a last row that is called Average, if it is one. Otherwise that is a grade."""
+    if {"average", "mean", "avg"} & {word.lower().rstrip(":.") for word in last_words}:
+        verdicts = [_ends_in_its_mean(values) for values in columns if not np.isnan(values[-1])]
+        if verdicts and all(verdicts):
+            raise _refusal(origin, "the last row")
+
+
+def _ends_in_its_mean(values: Doubles) -> bool:
+    above = values[:-1][~np.isnan(values[:-1])]
+    return len(above) >= ENOUGH and bool(abs(above.mean() - values[-1]) <= 0.02 * above.std())
 
 
 def _ends_in_its_sum(values: Doubles) -> bool:

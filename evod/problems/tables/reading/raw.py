@@ -6,10 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evod.core.arrays import Array, Doubles, Integers
+from evod.core.arrays import Doubles, Integers
 from evod.core.errors import InputError, suggest
+from evod.core.names import distinct
+from evod.networks.description import Description
 from evod.problems.tables import limits
-from evod.problems.tables.spelling import name_key
+from evod.problems.tables.reading.spelling import name_key
 
 
 class Text(NamedTuple):
@@ -32,40 +34,38 @@ Cells = Doubles | Text
 """A column: numbers, with NaN for the missing, where that takes no judgement; or else text."""
 
 
-def as_cells(values: Array, keep_spelling: bool) -> Cells:
-    if keep_spelling and values.dtype == np.float32:  # Or 0.1 would be 0.10000000149011612.
-        values = values.astype(str).astype(np.float64)
-    if values.dtype.kind in "iuf":
-        numbers = np.asarray(np.ma.filled(values.astype(np.float64), np.nan))
-        if not (keep_spelling and (np.abs(numbers) >= 2**53).any()):  # Long codes would merge.
-            return numbers
-    if values.dtype.kind == "m":
-        return np.asarray(values / np.timedelta64(1, "s"))
-    if values.dtype.kind == "M":
-        values = values.astype("datetime64[us]")
-    elif values.dtype.kind == "S":
-        values = np.strings.decode(values, errors="replace")
-    # NaN, NaT and pandas' NA all print as a spelling of a missing value.
-    return Text.of(["" if value is None else str(value) for value in values.tolist()])
-
-
 class RawTable(ABC):
     """A table whose columns are named, and are loaded on demand. They are numbered from 0."""
 
-    has_header = True
+    description = Description()
+    """Of the file as a whole."""
+    is_typed = False
+    """Whether it has its own way to say that a cell is missing, so that text means what it says."""
     decimal_marks = ""
     """Those that the table as a whole may use, for a column that leaves it open."""
-    notes: tuple[str, ...] = ()
-    """What the user should know about how it was read."""
 
     def __init__(self, origin: str, names: Sequence[str]) -> None:
         self.origin = origin
+        self.notes: list[str] = []
+        """What the user should know about how it was read."""
+        self.declared_text: set[str] = set()
+        """The columns whose own type is text, even if they look like numbers."""
+        self.time_units: dict[str, str] = {}
+        """For each column of durations, what its numbers count."""
         self.names = [name.strip() or unnamed(n) for n, name in enumerate(names)]
         if len(names) > limits.COLUMNS:
             raise InputError(
                 f"{origin} has {len(names):,} columns, and the limit is {limits.COLUMNS:,}. "
                 "Keep the most promising ones."
             )
+
+    @property
+    def has_header(self) -> bool:
+        return self.description.header != 0
+
+    def reads_plainly(self, decimal: str) -> bool:
+        """Whether `load` may turn cells with this decimal mark into numbers by itself."""
+        return True
 
     @abstractmethod
     def _load(self, columns: Sequence[int], text: Collection[int], limit: int) -> dict[int, Cells]:
@@ -79,7 +79,7 @@ class RawTable(ABC):
     ) -> dict[int, Cells]:
         """The cells of `columns`. Those also in `text` keep their spelling, if they have one.
 
-        A file's rows of bare separators are skipped.
+        A file's rows of bare separators are skipped. A table is loaded only once.
         """
         most_rows = min(most_rows, limits.CELLS // len(columns))
         loaded = self._load(columns, text, most_rows + 1)
@@ -87,11 +87,14 @@ class RawTable(ABC):
         if rows == 0:
             raise InputError(f"{self.origin} has no rows of data. Check how it was made.")
         if rows > most_rows:
-            raise InputError(
-                f"{self.origin} has more than {most_rows:,} rows, the limit for "
-                f"{len(columns):,} columns. Use a part of its rows."
-            )
+            raise self._too_many_rows(most_rows, len(columns))
         return loaded
+
+    def _too_many_rows(self, most: int, columns: int) -> InputError:
+        return InputError(
+            f"{self.origin} has more than {most:,} rows, the limit for {columns:,} columns. "
+            "Use a part of its rows."
+        )
 
     def place(self, row: int) -> str:
         """Where the user will find a row that was loaded."""
@@ -119,7 +122,9 @@ class RawTable(ABC):
             return int(column) - 1
         advice = f"Give a number from 1 to {len(self.names)}."
         if not self.has_header:
-            advice = f"It has no header. {advice}"
+            advice = (
+                f"It seems to have no header. {advice} If it has one, name its row: --header 1."
+            )
         elif isinstance(column, str):
             advice = suggest(column, self.names)
         raise InputError(f"{self.origin} has no column {column!r}. {advice}")
@@ -135,6 +140,14 @@ class RawTable(ABC):
             for some in parts
             for part in some
         }
+
+
+def column_names(header: Sequence[str] | None, width: int) -> list[str]:
+    """A first column with no name gets the one that pandas gives it, and is taken for an id."""
+    if header is None:
+        return [""] * width
+    first, *others = header
+    return [first or distinct(["Unnamed: 0"], others)[0], *others] + [""] * (width - len(header))
 
 
 def unnamed(column: int) -> str:

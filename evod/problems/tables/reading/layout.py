@@ -1,18 +1,25 @@
-"""Where the table lies in a text file: its separator, its header, and what comes above it."""
+"""Where a table lies in a file: its separator, its header, and what comes above it."""
 
 import csv
+import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from evod.problems.tables import spelling
+from evod.core.errors import InputError
+from evod.problems.tables.reading import spelling
 
-SEPARATORS = "\t;,| "
+ALIGNED = "spaces"
+"""The separator of columns that are lined up with any number of spaces."""
+
+SEPARATORS = "\t", ";", ",", "|", ALIGNED, " "
 """Of two that fit equally, the earlier wins: commas beside semicolons are decimal marks."""
 
 TOP = 50
 """The header is among this many first rows."""
+
+_WORD = re.compile(r'(?:"[^"]*"|\S)+')
 
 
 class Record(NamedTuple):
@@ -23,49 +30,66 @@ class Record(NamedTuple):
 
 
 class Layout(NamedTuple):
-    separator: str
     header: list[str] | None
+    """It can be shorter than the rows."""
     width: int
     skipped: int
     """The lines above the table: titles, notes and blank lines."""
     data_start: int
     sample: list[list[str]]
 
+    @property
+    def header_row(self) -> int:
+        return 0 if self.header is None else self.skipped + 1
 
-def find_layout(lines: Sequence[str], known: Collection[str], headless: bool) -> Layout | None:
-    """From a file's first lines, and names that its header should hold. None if it is empty.
 
-    If `headless`, only those names make a header. A header can be shorter than the rows.
-    """
+def find_separator(lines: Sequence[str], known: Collection[str], usual: str) -> str:
+    """From a file's first lines, and names that its header should hold. It may be the `usual`."""
     keys = {spelling.name_key(name) for name in known}
-    readings = {separator: _records(lines, separator) for separator in SEPARATORS}
-    separator = max(SEPARATORS, key=lambda s: _fit(readings[s], keys, is_space=s == " "))
-    records = readings[separator]
-    if not records:
-        return None
-    if len(records[0].cells) == 1 and _width(records) == 2 and _is_one_column(records):
-        separator, records = "\t", readings["\t"]
+    readings = {separator: split(lines, separator) for separator in (*SEPARATORS, usual or ",")}
+    separator = max(readings, key=lambda s: _fit(readings[s], keys, s in (ALIGNED, " ")))
+    return "\t" if _is_one_column(readings[separator]) else separator
 
-    width = _width(records)
+
+def find_layout(
+    origin: str, records: list[Record], known: Collection[str], row: int | None, headless: bool
+) -> Layout:
+    """The header is in the given `row`, or none if that is 0, or else wherever it seems to be.
+
+    If the table is expected to be `headless`, only `known` names make a header.
+    """
+    records = [record for record in records if record.end >= (row or 0)]
+    if not records:
+        raise InputError(f"{origin} is empty{f' from row {row} on' if row else ''}. Check it.")
+    keys, width = {spelling.name_key(name) for name in known}, _width(records)
     full = [n for n, r in enumerate(records[:TOP]) if _is_full(r, width)] or [0]
     # A known name marks the header even among blank ones, unless it stands where a title would.
     wide = [n for n, r in enumerate(records[:TOP]) if len(r.cells) == width and any(r.cells[1:])]
     named = max([*full, *wide], key=lambda n: _matches(records[n], keys))
-    first = named if _matches(records[named], keys) else _first_row(records, full)
+    is_named = bool(_matches(records[named], keys))
+    first = 0 if row else named if is_named else _first_row(records, full)
     top, below = records[first], [record.cells for record in records[first + 1 :]]
-    if _matches(top, keys) or (not headless and _is_header(top.cells, below)):
+    if row or (row is None and (is_named or (not headless and _is_header(top.cells, below)))):
         width = max(width, len(_trimmed(top.cells)))
-        return Layout(separator, top.cells[:width], width, top.start, top.end, below)
+        return Layout(top.cells[:width], width, top.start, top.end, below)
     # With no header, a sparse row of the table's width is data too.
     top = next((r for r in records[:first] if _is_sparse_data(r, width)), top)
-    return Layout(separator, None, width, top.start, top.start, [top.cells, *below])
+    return Layout(None, width, top.start, top.start, [top.cells, *below])
+
+
+def squeezed(line: str) -> str:
+    """A line of aligned columns, with one space between cells."""
+    return " ".join(_WORD.findall(line) if '"' in line else line.split()) + "\n"
 
 
 def is_blank(cells: Sequence[str]) -> bool:
     return not "".join(cells).strip()
 
 
-def _records(lines: Sequence[str], separator: str) -> list[Record]:
+def split(lines: Sequence[str], separator: str) -> list[Record]:
+    """The rows that are not blank."""
+    if separator == ALIGNED:
+        lines, separator = [squeezed(line) for line in lines], " "
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=separator not in " \t")
     records, start = [], 0
     with suppress(csv.Error):  # A stray quote swallows the rest. Loading will say where.
@@ -94,6 +118,8 @@ def _fit(records: list[Record], keys: set[str], is_space: bool) -> tuple[float, 
 
 def _is_one_column(records: list[Record]) -> bool:
     """A name, and under it numbers with decimal commas."""
+    if not records or len(records[0].cells) != 1 or _width(records) != 2:
+        return False
     return all(spelling.is_number(",".join(record.cells)) for record in records[1:])
 
 

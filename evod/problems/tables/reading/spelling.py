@@ -15,8 +15,12 @@ NO_VALUE = MISSING | {"none", "nil", "missing", "n.a.", ".", "-", "--", "\N{EN D
 LARGEST = 3e38
 """About the largest 32-bit float."""
 
+EXACT = 2**53
+"""From here on, a double cannot tell all whole numbers apart."""
+
 _LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
-_TRUTHS = {"false": "0", "true": "1"}
+_TYPESET = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014", "''\"\"--", "\u200b\ufeff")
+TRUTHS = {"false": "0", "true": "1"}
 _SIGNS = str.maketrans("\N{MINUS SIGN}\N{RIGHT SINGLE QUOTATION MARK}", "-'", "$€£¥₹")
 _NUMBER = {
     mark: re.compile(
@@ -26,6 +30,10 @@ _NUMBER = {
     for mark, groups in (".,", ",.")
 }
 _ACCOUNTANTS_ZERO = re.compile(r"[$€£¥₹]\s*-|-\s*[$€£¥₹]")
+_CURRENCY = r"[A-Z]{1,2}\$|AUD|BRL|CAD|CHF|CNY|DKK|EUR|GBP|INR|JPY|NOK|PLN|SEK|USD"
+_MEASURE = re.compile(
+    rf"[+\N{{MINUS SIGN}}-]?[\d.,']*\d\s?([^\d\s.,+-][^\d\s]{{0,7}})|({_CURRENCY})\s?-?\d[\d.,']*"
+)
 _PLAIN = {".": str.maketrans("", "", ", '"), ",": str.maketrans(",", ".", ". '")}
 
 _MONTHS = "january february march april may june july august september october november december"
@@ -38,25 +46,36 @@ _CLOCK = re.compile(r"([01]?\d|2[0-3]):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))? ?([ap]
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
-def level(text: str) -> str:
+def level(text: str, keep_case: bool = False) -> str:
     """A category as a model stores it."""
-    return text.strip().translate(_LOWER)
+    return text.strip() if keep_case else text.strip().translate(_LOWER)
 
 
-def category_key(text: str) -> str:
-    """What the spellings of one category share. Data frames turn the code 2 into 2.0."""
-    key = unicodedata.normalize("NFC", level(text))
+def plain_key(text: str, keep_case: bool = False) -> str:
+    """A level in one Unicode form. Data frames turn the code 2 into 2.0, and this turns it back."""
+    key = unicodedata.normalize("NFC", level(text, keep_case))
     return re.sub(r"^(-?\d+)\.0+$", r"\1", key) if key.endswith("0") else key
+
+
+def category_key(text: str, keep_case: bool = False) -> str:
+    """What the spellings of one category share, whichever spaces, dashes and accents they use."""
+    text = " ".join(unicodedata.normalize("NFC", text).translate(_TYPESET).split())
+    return plain_key(text if keep_case else text.lower(), keep_case)
 
 
 def code_value(key: str) -> str | None:
     """What is left of a code once a spreadsheet has turned 02 into 2, or true into 1."""
-    return (key.lstrip("0") or "0") if key.isdecimal() else _TRUTHS.get(key)
+    return (key.lstrip("0") or "0") if key.isdecimal() else TRUTHS.get(key.lower())
 
 
 def name_key(name: str) -> str:
     """What the spellings of one column's name share."""
     return re.sub(r"[\s_]+", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def words(name: str) -> str:
+    """A column's name as plain words: subjectID and Subject_id are both `subject id`."""
+    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).lower()
 
 
 def number(text: str, mark: str) -> float | None:
@@ -67,9 +86,22 @@ def number(text: str, mark: str) -> float | None:
         text = unicodedata.normalize("NFKC", text).translate(_SIGNS).strip()
         if text.startswith("(") and text.endswith(")"):
             text = f"-{text[1:-1].strip()}"
+        elif text.endswith("-"):  # As ledgers write it.
+            text = f"-{text[:-1].strip()}"
         if not _NUMBER[mark].fullmatch(text):
             return None
     return float(text.translate(_PLAIN[mark]))
+
+
+def unit(text: str) -> str:
+    """What stands beside a number: a percent sign, a unit after it, or a currency before it."""
+    match = _MEASURE.fullmatch(text)
+    found = (match[1] or match[2]).strip() if match else ""
+    return "" if found in "$€£¥₹" else found
+
+
+def without_unit(text: str, unit: str) -> str:
+    return text.removesuffix(unit).removeprefix(unit).strip()
 
 
 def is_number(text: str) -> bool:
@@ -90,14 +122,14 @@ def _mark_needed(cell: str) -> str:
     return "".join(marks)
 
 
-def days(text: str, day_first: bool) -> float | None:
+def days(text: str, order: str) -> float | None:
     """The days from 1970 to the date that `text` spells, if any. With no zone, a time is UTC."""
     if not (match := _DATE.fullmatch(text.lower())):
         return None
     first, separator, second, third, hour, minutes, half, zone = match.groups()
     if first.isdigit() and len(first) == 4:
         year, month, day = first, second, third
-    elif first.isalpha() or not (second.isalpha() or day_first or separator == "."):
+    elif first.isalpha() or not (second.isalpha() or order == "dmy" or separator == "."):
         month, day, year = first, second, third
     else:
         day, month, year = first, second, third
@@ -124,7 +156,7 @@ def _hours(hour: str, half: str | None) -> int:
 
 
 def is_date(text: str) -> bool:
-    return days(text, True) is not None or days(text, False) is not None
+    return days(text, "dmy") is not None or days(text, "mdy") is not None
 
 
 def written(value: float) -> str:

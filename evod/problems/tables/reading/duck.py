@@ -1,4 +1,4 @@
-"""DuckDB, which reads and writes the files. No name or path of the user's becomes SQL."""
+"""DuckDB, which reads CSV and Parquet. No name or path of the user's becomes SQL."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
