@@ -14,8 +14,10 @@ if TYPE_CHECKING:
     from evod.api.lab import open as open
     from evod.api.predictor import Predictor as Predictor
     from evod.api.predictor import load_model as load_model
+    from evod.api.running import fork as fork
     from evod.api.running import run as run
     from evod.api.running import run_config as run_config
+    from evod.api.running import run_study as run_study
     from evod.core.errors import EvodError as EvodError
     from evod.core.errors import InputError as InputError
     from evod.estimators import EvodClassifier as EvodClassifier
@@ -45,6 +47,8 @@ _HOMES = {
     "Predictor": "api.predictor",
     "load_model": "api.predictor",
     "run": "api.running",
+    "run_study": "api.running",
+    "fork": "api.running",
     "run_config": "api.running",
     "EvodClassifier": "estimators",
     "EvodRegressor": "estimators",

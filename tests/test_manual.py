@@ -9,6 +9,7 @@ from support import ROOT, cli
 from support.reference import DOCS, PAGES
 
 import evod
+from evod.store.queries import documented
 
 
 def blocks(page, language):
@@ -30,20 +31,29 @@ def test_links_lead_somewhere():
     assert [link for link in links if not link.exists()] == []
 
 
-def test_the_schemas_queries_answer_alike_on_both_databases(postgres):
-    def answers(url):
+def _flaky(x, seed):
+    return {"fitness": x[0] / (seed % 5), "parity": seed % 2}
+
+
+def test_the_documented_queries_answer_alike_on_both_databases(postgres):
+    def answers(url, dialect):
+        shared = {"url": url, "workers": 0}
         islands = {"islands": 2, "population": 10, "migration_interval": 20}
-        copy = evod.run(task="copy", trials=150, search=islands, url=url, workers=0)
+        copy = evod.run(task="copy", trials=150, search=islands, **shared)
         growing = {"search": {"inheritance": "lamarckian"}, "growth": {"epochs": 1, "steps": 2}}
-        evod.run(task="what-where", trials=5, **growing, url=url, workers=0)
-        found = [evod.open(url).sql(query) for query in blocks("schema.md", "sql")]
-        assert {row["id"] for row in found[0]} == {row["individual"] for row in copy.lineage()}
+        evod.run(task="what-where", trials=5, **growing, **shared)
+        evod.run(evod.Problem(_flaky, evod.Vector(1, 0, 1)), name="it's", trials=30, **shared)
+        found = [
+            [evod.open(url).sql(query.sql) for query in documented(name, dialect)]
+            for name in ("copy", "what-where", "it's")
+        ]
+        assert {row["id"] for row in found[0][0]} == {row["individual"] for row in copy.lineage()}
         return found
 
-    found = answers("evod.db")
-    assert len(found) == 12
-    assert all(found)
-    assert answers(postgres.new_database()) == found
+    found = answers("evod.db", "sqlite")
+    assert len(found[0]) == len(documented()) - 1
+    assert all(map(any, zip(*found, strict=True)))
+    assert answers(postgres.new_database(), "postgresql") == found
 
 
 def test_the_tutorial_runs():

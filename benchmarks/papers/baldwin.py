@@ -8,9 +8,9 @@ import numpy as np
 
 import evod
 from benchmarks.papers import charts
+from benchmarks.papers.charts import MUTED, NEGATIVE, POSITIVE
 from benchmarks.papers.page import beats, claims, median, spread, table
 from benchmarks.papers.study import Row, Study, column
-from evod.report.style import MUTED, NEGATIVE, POSITIVE
 
 KINDS = {
     "none": ("no growth", MUTED),

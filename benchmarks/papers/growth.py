@@ -7,9 +7,9 @@ import numpy as np
 from matplotlib.colors import LogNorm
 
 from benchmarks.papers import charts
+from benchmarks.papers.charts import INK, NEGATIVE
 from benchmarks.papers.page import claims, count, is_lower, median, mostly, spread, table
 from benchmarks.papers.study import Row, Study
-from evod.report.style import INK, NEGATIVE
 
 SEEDS, SOLVED = 50, 0.5
 WHAT, WHERE = range(1, 19), range(1, 10)

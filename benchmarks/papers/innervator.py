@@ -9,11 +9,10 @@ import numpy as np
 
 import evod
 from benchmarks.papers import charts
+from benchmarks.papers.charts import NEGATIVE, POSITIVE, draw_network
 from benchmarks.papers.page import claims, count, is_lower, median, mostly, number, spread, table
 from benchmarks.papers.race import COPIES
 from benchmarks.papers.study import Study, column
-from evod.report.drawing import draw_network
-from evod.report.style import NEGATIVE, POSITIVE
 
 XOR_SOLVED = 0.05
 XOR_DESIGNS = {

@@ -6,9 +6,9 @@ import numpy as np
 
 import evod
 from benchmarks.papers import charts
+from benchmarks.papers.charts import MUTED, NEGATIVE, POSITIVE
 from benchmarks.papers.page import beats, claims, count, median, number, spread, table
 from benchmarks.papers.study import Row, Study, grouped
-from evod.report.style import MUTED, NEGATIVE, POSITIVE
 
 COPIES = " AND ".join(f"substr(genotype, {(10 + n) * 21 + n + 1}, 1) = '1'" for n in range(10))
 """SQL: whether each input feeds its own output, in a matrix of 20 rows and 21 columns."""

@@ -112,7 +112,7 @@ class Search:
             return
         if not run.is_damaged:
             with self.experiment.database.writing() as connection:
-                if commit(connection, [run.state_to_commit()]):
+                if commit(connection, [run.state_to_commit(connection)]):
                     raise EvodError(f"{run.name!r} was paused or deleted. Make the Search again.")
         if run.state.status == "failed":
             raise EvodError(f"The experiment {run.name!r} failed: {run.state.reason}.")

@@ -17,8 +17,11 @@ class Catalogue:
         if problem.code:
             self._code[problem.posed.digest] = problem.code
 
+    def knows(self, experiment: Record | Request) -> bool:
+        return experiment.source is None or experiment.digest in self._code
+
     def why_not(self, request: Request) -> str | None:
-        if request.source is None or request.digest in self._code:
+        if self.knows(request):
             return None
         if request.source == ASK_AND_TELL:
             return "no daemon runs it, since its results come from `evod.Search`"
@@ -28,7 +31,7 @@ class Catalogue:
         )
 
     def load(self, record: Record, parts: Parts) -> BaseProblem:
-        problem = stored_problem(record.problem, record.settings, parts)
+        problem = stored_problem(record.problem, (record.stage or record).settings, parts)
         if record.digest in self._code:
             problem.use(self._code[record.digest])
         return problem

@@ -19,6 +19,7 @@ from evod.store.urls import parse_url
 
 if TYPE_CHECKING:
     from evod.api.experiment import Experiment
+    from evod.results.compare import Comparison
 
 Outcome = TypeVar("Outcome")
 
@@ -29,7 +30,7 @@ def open(url: Location | None = None, *, config: Location | None = None) -> "Lab
 
 
 class Lab:
-    """Where a method takes a name, that of a series (`seeds = N`) means all of its repeats."""
+    """Where a method takes a name, that of a series or a study means all of its experiments."""
 
     def __init__(self, database: Database) -> None:
         self.database = database
@@ -44,7 +45,9 @@ class Lab:
     def __getitem__(self, name: str) -> "Experiment":
         first, *_ = found = self.experiments(name)
         if first.name != name:
-            raise InputError(f"{name!r} has {len(found)} repeats. Name one, like {first.name!r}.")
+            raise InputError(
+                f"{name!r} has {len(found)} experiments. Name one, like {first.name!r}."
+            )
         return first
 
     def experiments(self, name: str | None = None) -> "list[Experiment]":
@@ -70,8 +73,32 @@ class Lab:
         """Write one offline page of HTML. Several names, or a series' repeats, are compared."""
         from evod.report.gather import write_report
 
-        names = [names] if isinstance(names, str) else names
-        write_report({name: self.experiments(name) for name in names}, Path(path))
+        write_report(self.variants(names), Path(path))
+
+    def compare(self, names: str | Sequence[str], goal: float | None = None) -> "list[Comparison]":
+        """A row for each variant of a study, or for each series or experiment that is named."""
+        from evod.results.compare import compare
+
+        return compare(self.variants(names), goal)
+
+    def variants(self, names: str | Sequence[str]) -> "dict[str, list[Experiment]]":
+        """The experiments of those names, with the repeats of each series together."""
+        found: dict[str, dict[str, Experiment]] = {}
+        for name in [names] if isinstance(names, str) else names:
+            for one in self.experiments(name):
+                title = one.name if one.name == name else one.series or one.name
+                found.setdefault(title, {})[one.name] = one
+        return {title: list(repeats.values()) for title, repeats in found.items()}
+
+    def fork(self, name: str, new: str, *, at: int | None = None, **changes: Any) -> "Experiment":
+        """Queue a run that repeats the first `at` trials of another, and then goes its own way.
+
+        `changes` are a `seed`, `search` settings and a budget. `evod.fork` also runs it.
+        """
+        from evod.api.fork import fork
+
+        fork(self.database, name, new, at, changes)
+        return self[new]
 
     def pause(self, name: str) -> None:
         self._steer(name, experiments.pause)

@@ -2,6 +2,7 @@
 
 import logging
 import os
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
@@ -13,6 +14,8 @@ from sqlalchemy import URL
 
 from evod.api.catalogue import Catalogue
 from evod.api.config import CONFIG, Location, find_url, read_config
+from evod.api.sweep import variants
+from evod.core.budget import Budget
 from evod.core.errors import InputError, suggest
 from evod.core.problem import BaseProblem
 from evod.core.settings import Limits, Section, Settings, StoreSettings, TrainerSettings
@@ -41,6 +44,9 @@ class Entry(Limits):
 
     seeds: int | None = Field(default=None, ge=1, le=1000)
     """Makes this many repeats, NAME-1 to NAME-N, with seeds that count up from `seed`."""
+    sweep: dict[str, Any] = Field(default={})
+    """Makes a study: a variant for each combination of values, as in
+    `{ "search.mutation" = [0.01, 0.1] }`. Each variant has its `seeds`."""
 
 
 @dataclass
@@ -48,43 +54,70 @@ class Plan:
     url: URL
     trainers: TrainerSettings = field(default_factory=TrainerSettings)
     submissions: list[Submission] = field(default_factory=list)
+    stored: list[str] = field(default_factory=list)
+    """Experiments that are in the database already, and are run as they are."""
     catalogue: Catalogue = field(default_factory=Catalogue)
     serving: bool = False
     """For the service, which a stored experiment's spoilt file must not keep from starting."""
 
     @property
     def names(self) -> list[str]:
-        return [submission.name for submission in self.submissions]
+        return [*(submission.name for submission in self.submissions), *self.stored]
 
     def use_workers(self, workers: int | None) -> None:
         """Local trainers instead of whatever the config file says."""
         if workers is not None:
             self.trainers = check(TrainerSettings, {"workers": workers})
 
-    def admit(self, reference: str) -> None:
+    def admit(self, reference: Any) -> None:
         """Let the daemon run a problem that none of these experiments has."""
         kind = problem_class("function")
         self.catalogue.admit(kind.pose(kind.settings_model(), {"problem": reference}, Path()))
 
     def add(self, name: str, written: Written, folder: Path) -> None:
-        """One experiment, or its repeats. Its data or code is a value, or a path from `folder`."""
-        if not (0 < len(name) <= 200 and name.isprintable()):
-            raise InputError(f"A name has 1 to 200 printable characters, unlike {name[:200]!r}.")
+        """An experiment, a series or a study. Its paths are taken from `folder`."""
+        check_name(name)
         keys = {k: os.fspath(v) if isinstance(v, os.PathLike) else v for k, v in written.items()}
+        entry = check(Entry, {key: keys[key] for key in Entry.model_fields if key in keys})
+        made = [] if entry.sweep else self._repeats(name, keys, folder)
+        for title, variant, own in (
+            variants(name, entry.sweep, keys, entry.seeds or 1) if entry.sweep else ()
+        ):
+            made += [
+                replace(one, study=name, variant=variant)
+                for one in self._repeats(title, own, folder)
+            ]
+        names = Counter([*self.names, *(one.name for one in made)])
+        if doubled := [one for one, count in names.items() if count > 1]:
+            raise InputError(f"The name {doubled[0]!r} is used twice. Rename one.")
+        # In a study it is enough that a setting has an effect on some variant.
+        with _errors_at("founders: "):
+            read = set().union(*(settings_read(one.problem) for one in made if one.problem))
+        for one in made:
+            idle = [key for key in one.settings.chosen() if one.problem and key not in read]
+            self.submissions.append(one := replace(one, idle_keys=idle))
+            if idle and not self._is_stored(one.name):
+                refuse_idle_keys(one)
+
+    def _repeats(self, name: str, written: Written, folder: Path) -> list[Submission]:
+        keys = dict(written)
         entry = check(Entry, {key: keys.pop(key) for key in Entry.model_fields if key in keys})
         kind = class_for(keys)
         sources = {key: keys.pop(key) for key in kind.source_keys if key in keys}
         first = check(kind.settings_model, keys, also=[*Entry.model_fields, *kind.source_keys]).seed
+        made = []
         for repeat in range(entry.seeds or 1):
             settings = kind.settings_model.resolve(keys | {"seed": first + repeat})
             full_name, series = (f"{name}-{repeat + 1}", name) if entry.seeds else (name, None)
-            if full_name in self.names:
-                raise InputError(f"The name {full_name!r} is used twice. Rename one.")
-            problem = self._pose(full_name, kind, settings, sources, folder)
-            submission = Submission(
-                full_name, kind.kind, settings, problem, entry.budget, entry.until, series
+            if problem := self._pose(full_name, kind, settings, sources, folder):
+                check_budget(problem, entry.budget)
+                self.catalogue.admit(problem)
+            made.append(
+                Submission(
+                    full_name, kind.kind, settings, problem, entry.budget, entry.until, series
+                )
             )
-            self.submissions.append(self._checked(submission))
+        return made
 
     def _pose(
         self, name: str, kind: type[BaseProblem], settings: Settings, sources: Written, folder: Path
@@ -102,32 +135,29 @@ class Plan:
             log.warning("%s: %s. %s", name, instead, error)
             return None
 
-    def _checked(self, submission: Submission) -> Submission:
-        if (problem := submission.problem) is None:
-            return submission
-        for budget, limit in submission.budget._asdict().items():
-            if limit and budget not in problem.budgets:
-                raise InputError(
-                    f"{budget}: this kind of problem has no such budget. Give another."
-                )
-        if (most := submission.budget.evaluations) and not affordable_trials(problem, most):
-            least = problem.replicates + problem.confirmations(1) * problem.final_replicates
-            raise InputError(
-                f"evaluations: one trial and its confirmation need {least}, not {most}."
-            )
-        with _errors_at("founders: "):
-            read = search_for(problem, SearchState()).reads()
-        idle = [key for key in submission.settings.chosen() if key not in read]
-        submission = replace(submission, idle_keys=idle)
-        if idle and not self._is_stored(submission.name):
-            refuse_idle_keys(submission)
-        self.catalogue.admit(problem)
-        return submission
-
     def _is_stored(self, name: str) -> bool:
         with suppress(InputError), Database.open(self.url).reading() as connection:
             return experiments.lookup(connection, name) is not None
         return False
+
+
+def check_name(name: str) -> None:
+    if not (0 < len(name) <= 200 and name.isprintable()):
+        raise InputError(f"A name has 1 to 200 printable characters, unlike {name[:200]!r}.")
+
+
+def check_budget(problem: BaseProblem, budget: Budget) -> None:
+    for kind, limit in budget._asdict().items():
+        if limit and kind not in problem.budgets:
+            raise InputError(f"{kind}: this kind of problem has no such budget. Give another.")
+    if (most := budget.evaluations) and not affordable_trials(problem, most):
+        least = problem.replicates + problem.confirmations(1) * problem.final_replicates
+        raise InputError(f"evaluations: one trial and its confirmation need {least}, not {most}.")
+
+
+def settings_read(problem: BaseProblem) -> set[str]:
+    """Those that have an effect."""
+    return search_for(problem, SearchState()).reads()
 
 
 def plan_config(
@@ -158,7 +188,7 @@ def plan_config(
 
 
 def plan_one(name: str | None, url: Location | None, written: Written) -> Plan:
-    """An experiment, or a series, that is in no config file."""
+    """An experiment, a series or a study that is in no config file."""
     plan, given = Plan(find_url(url)), default_name(written) if name is None else name
     plan.add("unnamed" if given is None else given, written, Path())
     if given is None:  # What is in memory has no name, so it goes by its content.

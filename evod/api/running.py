@@ -6,7 +6,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from evod.api.config import Location
+from sqlalchemy import URL
+
+from evod.api.config import Location, find_url
 from evod.api.experiment import Experiment
 from evod.api.lab import Lab
 from evod.api.plan import Plan, plan_config, plan_one
@@ -41,11 +43,56 @@ def run(
     `settings` are the keys of an experiment in a config file, such as `task="xor"`, `time="30s"`,
     `seed=2` or `search={"islands": 4}`. With `workers=0` the evaluations are done in this process.
     """
-    if "seeds" in settings:
-        raise InputError("`run` makes one experiment. For repeats, use `run_config` or a loop.")
-    plan = plan_one(name, url, _written(data, target, settings))
-    plan.use_workers(workers or None)
-    return _outcome(plan, execute(plan, in_process=workers == 0))[0]
+    if settings.keys() & {"seeds", "sweep"}:
+        raise InputError("`run` makes one experiment. For repeats or a sweep, use `run_study`.")
+    return _run(plan_one(name, url, _written(data, target, settings)), workers)[0]
+
+
+def run_study(
+    data: Any = None,
+    target: Any = None,
+    *,
+    name: str,
+    url: Location | None = None,
+    workers: int | None = None,
+    **settings: Any,
+) -> list[Experiment]:
+    """As `run`, with `seeds` and a `sweep`. `Lab.compare` then gives the table."""
+    return _run(plan_one(name, url, _written(data, target, settings)), workers)
+
+
+def fork(
+    name: str,
+    new: str,
+    *,
+    at: int | None = None,
+    problem: Any = None,
+    url: Location | None = None,
+    workers: int | None = None,
+    **changes: Any,
+) -> Experiment:
+    """Repeat the first `at` trials of a stored run under a new name, and run on from there.
+
+    `changes` are a `seed`, `search` settings and a budget. A function needs its `problem` again.
+    """
+    plan = plan_fork(find_url(url), name, problem)
+    Lab(Database.open(plan.url)).fork(name, new, at=at, **changes)
+    plan.stored.append(new)
+    return _run(plan, workers)[0]
+
+
+def plan_fork(url: URL, name: str, problem: Any) -> Plan:
+    """Refuses unless it can run that experiment's code."""
+    plan = Plan(url)
+    if problem is not None:
+        plan.admit(problem)
+    with Database.open(url).reading() as connection:
+        record = experiments.named(connection, name)[0]
+    if not plan.catalogue.knows(record):
+        raise InputError(
+            f"Name the code that {name!r} ran, {record.source}, with `problem` or --problem."
+        )
+    return plan
 
 
 def _written(data: Any, target: Any, settings: dict[str, Any]) -> dict[str, Any]:
@@ -63,23 +110,23 @@ def run_config(
     path: Location = "evod.toml", *, url: Location | None = None, workers: int | None = None
 ) -> list[Experiment]:
     """Run or resume all of a config file's experiments."""
-    plan = plan_config(Path(path), url)
+    return _run(plan_config(Path(path), url), workers)
+
+
+def _run(plan: Plan, workers: int | None) -> list[Experiment]:
     plan.use_workers(workers or None)
-    return _outcome(plan, execute(plan, in_process=workers == 0))
-
-
-def _outcome(plan: Plan, lab: Lab) -> list[Experiment]:
+    lab, names = execute(plan, in_process=workers == 0), set(plan.names)
     for row in lab.status():
-        if row["name"] in plan.names and row["status"] == "failed":
+        if row["name"] in names and row["status"] == "failed":
             raise EvodError(f"The experiment {row['name']!r} failed: {row['reason']}.")
     return [lab[name] for name in plan.names]
 
 
 def submit(plan: Plan, *, restart: bool = False) -> Lab:
     """Store all of the plan's experiments or, if one is refused, none."""
-    if not plan.submissions:
+    if not plan.names:
         raise InputError("There are no experiments. Add one under [experiments.NAME].")
-    shown = {one.series or one.name: one.problem for one in reversed(plan.submissions)}
+    shown = {one.study or one.series or one.name: one.problem for one in reversed(plan.submissions)}
     for title, problem in reversed(shown.items()):
         if lines := problem and problem.summary():
             summaries.info("%s: %s", title, "\n  ".join(lines))

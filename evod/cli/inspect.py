@@ -113,10 +113,14 @@ def lineage(
     \b
         evod lineage copy --depth 3
         evod lineage copy -o family.dot
+        evod lineage copy -o everyone.graphml      the whole genealogy
     """
     from evod.cli.printing import print_json
     from evod.cli.result_text import print_lineage
 
+    if output and output.suffix.lower() == ".graphml":
+        lab[name].genealogy(output)
+        return
     rows = lab[name].lineage(individual if id_ is None else id_, depth)
     if output:
         from evod.report.picture_files import save_lineage
@@ -124,6 +128,47 @@ def lineage(
         save_lineage(rows, output)
     else:
         print_json(rows) if as_json else print_lineage(lab[name], rows)
+
+
+@click.command()
+@click.argument("names", metavar="NAME...", nargs=-1, required=True)
+@click.option(
+    "--goal", type=float, help="Count the trials to this. Default: `until`, or the worst median."
+)
+@click.option(
+    "--output", "-o", type=options.FILE, help="Also draw the curves, as .svg, .pdf or .png."
+)
+@options.as_json
+@click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
+@options.with_lab
+def compare(
+    lab: "evod.Lab",
+    names: tuple[str, ...],
+    goal: float | None,
+    output: Path | None,
+    as_json: bool,
+    as_csv: bool,
+) -> None:
+    """Compare the variants of a study, or several series, over their seeds.
+
+    \b
+        evod compare study
+        evod compare steady generational --goal 0.05 -o curves.pdf
+    """
+    from evod.cli import comparison_text
+    from evod.cli.printing import print_json
+
+    rows = lab.compare(names, goal)
+    if output:
+        from evod.report.picture_files import save_curves
+
+        save_curves(lab.variants(names), output)
+    if as_json:
+        print_json(rows)
+    elif as_csv:
+        comparison_text.print_csv(rows)
+    else:
+        comparison_text.print_table(rows)
 
 
 @click.command()

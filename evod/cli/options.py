@@ -56,20 +56,39 @@ def with_lab(command: Command) -> Command:
     return database(opened)
 
 
-def _nest(_context: click.Context, _option: click.Parameter, pairs: tuple[str, ...]) -> Any:
+def _value(text: str) -> Any:
     import tomllib
 
+    try:
+        return tomllib.loads(f"value = {text}")["value"]
+    except tomllib.TOMLDecodeError:
+        return text  # A word needs no quotes.
+
+
+def _axes(_context: click.Context, _option: click.Parameter, pairs: tuple[str, ...]) -> Any:
+    if bad := [pair for pair in pairs if "=" not in pair]:
+        raise click.BadParameter(f"{bad[0]!r} should read like search.population=20,100.")
+    axes = (pair.split("=", 1) for pair in pairs)
+    return {key: [_value(v) for v in text.strip("[]").split(",")] for key, text in axes} or None
+
+
+sweep = click.option(
+    "--sweep",
+    multiple=True,
+    metavar="KEY=A,B",
+    callback=_axes,
+    help="Make a study, with a variant for each value. May be repeated.",
+)
+
+
+def _nest(_context: click.Context, _option: click.Parameter, pairs: tuple[str, ...]) -> Any:
     settings: dict[str, Any] = {}
     for pair in pairs:
         key, equals, text = pair.partition("=")
         section, _, name = key.strip().rpartition(".")
         if not equals or not isinstance(settings.get(section, {}), dict):
             raise click.BadParameter(f"{pair!r} should read like search.population=100.")
-        try:
-            value = tomllib.loads(f"value = {text}")["value"]
-        except tomllib.TOMLDecodeError:
-            value = text  # A word needs no quotes.
-        (settings.setdefault(section, {}) if section else settings)[name] = value
+        (settings.setdefault(section, {}) if section else settings)[name] = _value(text)
     return settings
 
 

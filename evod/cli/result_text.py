@@ -77,15 +77,17 @@ def print_outcome(lab: "Lab", names: Sequence[str], as_json: bool) -> list[str]:
     """What `run` ends with. Returns a sentence for each experiment that failed."""
     from evod.cli.status_text import status_lines
 
-    rows = [row for row in lab.status() if row["name"] in names]
+    wanted = set(names)
+    rows = [row for row in lab.status() if row["name"] in wanted]
     sound = [row for row in rows if row["trials"] and row["status"] != "failed"]
-    repeats = [row for row in rows if row["series"] and len(names) > 1]
+    repeats = [row for row in rows if (row["series"] or row["study"]) and len(names) > 1]
     if as_json:
         print_json([{"name": row["name"], **lab[row["name"]].best()} for row in sound])
     elif repeats:
-        say(*status_lines(repeats), "`evod best NAME` shows the winner of one of these.", "")
+        advice = "`evod compare NAME` compares them, and `evod best NAME` shows the winner of one."
+        say(*status_lines(repeats), advice, "")
     for row in [] if as_json else sound:
-        if not (repeats and row["series"]):
+        if not (repeats and (row["series"] or row["study"])):
             experiment = lab[row["name"]]
             if experiment.problem.has_choice:
                 print_front(experiment, most=14)

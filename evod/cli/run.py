@@ -1,7 +1,7 @@
 """Commands that start work."""
 
 import signal
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -27,6 +27,7 @@ _experiment = options.group(
     options.budget,
     click.option("--seed", type=int, help="The source of all randomness. Default: 1."),
     click.option("--seeds", type=int, metavar="N", help="Make N repeats, NAME-1 to NAME-N."),
+    options.sweep,
     table_options.all_of_them,
     options.settings,
     options.url,
@@ -84,21 +85,67 @@ def run(workers: int | None, as_json: bool, **arguments: Any) -> None:
         evod run --problem mine.py:problem --evaluations 300
         evod run --task copy --set search.algorithm=generational
     """
-    plan = None
+    _execute(lambda: _plan(**arguments), workers, as_json, "run it again")
+
+
+def _execute(
+    make_plan: Callable[[], "Plan"], workers: int | None, as_json: bool, again: str
+) -> None:
     with _until_signalled():
-        from evod.api.lab import Lab
         from evod.api.running import execute
         from evod.cli.progress import progress_shown
         from evod.cli.result_text import print_outcome
 
         with progress_shown() as watcher:
-            plan = _plan(**arguments)
+            plan = make_plan()
             plan.use_workers(workers)
-            lab: Lab = execute(plan, watcher(plan.names))
+            lab = execute(plan, watcher(plan.names))
         if failed := print_outcome(lab, plan.names, as_json):
             raise EvodError(" ".join(failed))
         return
-    click.echo("Stopped. All that was committed is kept: run it again to go on.", err=True)
+    click.echo(f"Stopped. All that was committed is kept: {again} to go on.", err=True)
+
+
+@click.command()
+@click.argument("name")
+@click.argument("new")
+@click.option("--at", type=int, metavar="TRIAL", help="How many trials to keep. Default: all.")
+@click.option("--problem", metavar="FILE.py:NAME", help="The code, if NAME ran a function.")
+@options.settings
+@options.budget
+@options.workers
+@options.as_json
+@options.with_lab
+def fork(
+    lab: "evod.Lab",
+    name: str,
+    new: str,
+    at: int | None,
+    problem: str | None,
+    settings: dict[str, Any],
+    workers: int | None,
+    as_json: bool,
+    **limits: Any,
+) -> None:
+    """Go on from a trial of a run, under a new name and other search settings.
+
+    With no change it repeats its origin. A budget is the total, and by default the origin's.
+    Without its --problem, the fork of a function is left for a daemon that has the code.
+
+    \b
+        evod fork copy bolder --at 500 --set search.mutation=0.2
+    """
+    from evod.api.plan import Plan
+    from evod.api.running import plan_fork
+    from evod.cli.manage import report_status
+
+    is_left = problem is None and lab[name].problem.runs_foreign_code
+    plan = Plan(lab.database.url) if is_left else plan_fork(lab.database.url, name, problem)
+    lab.fork(name, new, at=at, **settings | options.given(limits))
+    plan.stored.append(new)
+    report_status(lab, [new]) if is_left else _execute(
+        lambda: plan, workers, as_json, "`evod start`"
+    )
 
 
 @click.command()

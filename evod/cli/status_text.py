@@ -27,7 +27,7 @@ def daemon_line(daemon: "DaemonState | None") -> str:
 
 
 def best_text(rows: "Sequence[StatusRow]") -> str:
-    """The leader's figure. Of several, the median."""
+    """The confirmed result or, until there is one, the leader's figure. Of several, the median."""
     values = [row["fitness"] for row in rows if row["fitness"] is not None]
     label = "score" if rows[0]["score"] is not None else rows[0]["objective"]
     return f"{label} {figure(median(values))}" if values else "-"
@@ -65,9 +65,11 @@ def status_lines(
     cells = []
     for (name, is_series), members in groups.items():
         cells.append(_cells(f"{name} x{len(members)}" if is_series else name, members))
-        if is_series and (every_repeat or len(members) <= _LISTED_REPEATS):
+        is_short = len(members) <= _LISTED_REPEATS
+        is_asked_for = every_repeat and len(groups) == 1
+        if is_series and (is_asked_for or (is_short and not members[0]["study"])):
             cells += [_cells(f"  {row['name']}", [row]) for row in members]
-    headings = "experiment", "status", "budget", "trials", "trials/s", "left", "best so far"
+    headings = "experiment", "status", "budget", "trials", "trials/s", "left", "best"
     failures = [
         f"{row['name']} {'failed' if row['status'] == 'failed' else 'waits'}: {row['reason']}"
         for row in rows

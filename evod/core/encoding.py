@@ -13,6 +13,8 @@ from evod.core.trial import Child, Individual
 class Encoding(ABC):
     merges_twins = True
     """Whether two genotypes with one `identity` may count as one individual."""
+    inherits = False
+    """Whether a child starts from the state of its first parent."""
     memory = 0
     """For this many births, GENITOR breeds by `most_promising`."""
     reads: tuple[str, ...] = ()
@@ -56,8 +58,6 @@ class Genetic(Encoding):
     """An encoding that breeds by crossover and mutation."""
 
     breeding_reads: tuple[str, ...] = "search.crossover", "search.mutation"
-    inherits = False
-    """Whether a child starts from the state of its first parent."""
 
     @abstractmethod
     def cross(self, a: str, b: str, rng: Random) -> tuple[str, str]:

@@ -18,5 +18,8 @@ class Objective(NamedTuple):
         """The value on a scale where lower is better."""
         return -value if self.maximize else value
 
+    def bounded(self, interval: tuple[float, float] | None) -> tuple[float, float] | None:
+        return interval and (max(interval[0], self.least), interval[1])
+
     def text(self, value: float | None) -> str:
         return figure(value) if value is None or self.form is None else format(value, self.form)

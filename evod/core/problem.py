@@ -139,6 +139,10 @@ class BaseProblem(ABC):
         known = individual.estimate
         return Estimate(min(known.samples, 1), known.mean) if self.samples_are_trials else known
 
+    def interval(self, individual: Individual) -> tuple[float, float] | None:
+        """Of `fitness`, with 95% confidence."""
+        return self.objective.bounded(self.estimate(individual).interval())
+
     def cost(self, individual: Individual) -> float | None:
         """What its front trades against fitness."""
         return individual.size

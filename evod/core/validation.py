@@ -22,6 +22,12 @@ def merge(*layers: Written) -> dict[str, Any]:
     return merged
 
 
+def nested(dotted: Written) -> dict[str, Any]:
+    """From keys such as "search.bias" to sections."""
+    pairs = ((*key.partition("."), value) for key, value in dotted.items())
+    return merge(*({first: {rest: value} if dot else value} for first, dot, rest, value in pairs))
+
+
 def check(model: type[Checked], written: Written, also: Sequence[str] = ()) -> Checked:
     """Validate, and name the first thing that is wrong. `also` are keys that were taken out."""
     try:

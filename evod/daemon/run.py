@@ -6,17 +6,20 @@ does not depend on the trainers, and individuals that are quick to evaluate get 
 
 import math
 from collections import Counter, deque
-from functools import cached_property
+from contextlib import suppress
+from functools import cached_property, partial
 from itertools import count
 
 from sqlalchemy import Connection
 
-from evod.core.errors import without_passwords
+from evod.core.errors import EvodError, without_passwords
 from evod.core.problem import BaseProblem
 from evod.core.ranking import Ranking
-from evod.core.trial import Failure, Outcome, Place, Result, Trial
+from evod.core.trial import Failure, Individual, Outcome, Place, Result, Trial
+from evod.core.uncertainty import Estimate
 from evod.daemon.messages import Answer, Death, Job
 from evod.search import playoff, search_for
+from evod.store import datasets, forks
 from evod.store.experiments import Record
 from evod.store.run_state import RunState
 
@@ -42,7 +45,12 @@ class Run:
         self.is_searching, self.is_over = True, False
         self.is_damaged = False
         """The search raised half way through a step, so its state must not be committed."""
-        self._most_trials = self._count_trials()
+        self._stage = record.stage
+        """A fork has no limit but that of its stage, after which it is loaded again."""
+        self._most_trials = self._stage.until if self._stage else self._count_trials()
+        self._recorded: dict[int, tuple[str, Result]] = {}
+        if self._stage and problem.runs_foreign_code and not problem.encoding.inherits:
+            self._recorded = forks.recorded(connection, record, self._stage.until)
         self._loaded_at = state.seconds
         self._ready: deque[Trial] = deque()
         self._strikes: Counter[int] = Counter()
@@ -55,8 +63,16 @@ class Run:
             self._end_search()
             return
         self.search.ask()
-        self._ready += [t for t in state.search.waiting if t.number not in state.arrived]
+        self._offer([trial for trial in state.search.waiting if trial.number not in state.arrived])
         self._absorb()
+
+    def _offer(self, trials: list[Trial]) -> None:
+        for trial in trials:
+            genotype, result = self._recorded.pop(trial.number, (None, None))
+            if result and genotype == trial.genotype:
+                self.state.arrived[trial.number] = result
+            else:
+                self._ready.append(trial)
 
     def _count_trials(self) -> float:
         trials, evaluations = self.budget.trials or math.inf, self.budget.evaluations
@@ -144,7 +160,7 @@ class Run:
             then = self._samples[0]
             state.rate = (now.trials - then.trials) / max(now.seconds - then.seconds, 1e-3)
         self._absorb()
-        if limit and not self.is_over:
+        if limit and not (self.is_over or self._stage):
             overtime = state.seconds - max(limit, self._loaded_at)
             if not state.search.absorbed and overtime > max(FIRST_GRACE, limit / 4):
                 self.fail(
@@ -157,7 +173,10 @@ class Run:
         state = self.state
         try:
             while self.is_searching:
-                if limit := self._limit_reached():
+                if self._stage and state.search.absorbed == self._stage.until:
+                    self.is_searching, self.is_over = False, True
+                    self._ready.clear()
+                elif not self._stage and (limit := self._limit_reached()):
                     state.ended_by = limit
                     self._end_search()
                 elif (result := state.arrived.pop(state.search.absorbed, None)) is not None:
@@ -175,7 +194,7 @@ class Run:
         if not state.changes:  # The results of a playoff that was cut short are out of date now.
             state.arrived = {number: r for number, r in state.arrived.items() if number >= 0}
         state.note(change := self.search.tell(result))
-        self._ready += self.search.ask()
+        self._offer(self.search.ask())
         if change.mean is None:
             self._last_failure = next(iter(result.failures), None)
             if state.search.absorbed % HOPELESS == 0:
@@ -247,11 +266,17 @@ class Run:
         self.state.status, self.state.reason = "failed", without_passwords(reason).rstrip(". ")
         self.state.ended_by = None
 
-    def state_to_commit(self) -> RunState:
+    def state_to_commit(self, connection: Connection) -> RunState:
         """With what is worked out only for a commit."""
         state = self.state
         if (state.changes or state.outcome) and (leader := self.search.leader()):
             state.leader = (state.outcome and state.outcome.winner) or leader.id
+            if state.outcome:
+                self.problem.parts = partial(datasets.read, connection, state.id)
+                with suppress(EvodError):  # Those who read the run will be told what is wrong.
+                    state.result = self._result(
+                        state.search.individuals[state.leader], state.outcome
+                    )
         if state.changes:
             state.states = {m.id: m.state for m in self.search.living() if m.state}
             state.front_ranks = {
@@ -261,3 +286,10 @@ class Run:
                 for rank, member in enumerate(island.ranking.ranked(), 1)
             }
         return state
+
+    def _result(self, leader: Individual, outcome: Outcome) -> float | None:
+        winner = self.problem.winner(leader, self.search.living())
+        fresh = [v for _, result in outcome.confirmation for v in result.values if v is not None]
+        seen = Estimate.of(fresh).mean if fresh else self.problem.fitness(winner)
+        result: float | None = self.problem.verdict(winner).get("fitness", seen)
+        return result

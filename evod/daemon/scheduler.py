@@ -88,10 +88,10 @@ class Scheduler:
             self._timers.at_once(self._replace)
 
     def _commit(self) -> None:
-        sound = [run.state_to_commit() for run in self._runs.values() if not run.is_damaged]
-        has_results = any(state.changes for state in sound)
+        sound = [run for run in self._runs.values() if not run.is_damaged]
+        has_results = any(run.state.changes for run in sound)
         with self._database.writing() as connection:
-            steered = commit(connection, sound)
+            steered = commit(connection, [run.state_to_commit(connection) for run in sound])
             for id_, run in self._runs.items():
                 if run.is_damaged:
                     experiments.set_status(connection, id_, "failed", run.state.reason)
@@ -100,7 +100,7 @@ class Scheduler:
         ended = [(id_, run) for id_, run in self._runs.items() if run.is_over or id_ in steered]
         for id_, run in ended:
             self._dispatcher.remove(self._runs.pop(id_))
-            if id_ in steered:
+            if id_ in steered or run.state.status == "running":  # A fork goes on to its next stage.
                 continue
             if run.state.reason:
                 log.error("%s: failed: %s.", run.name, run.state.reason)

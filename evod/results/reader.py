@@ -4,16 +4,20 @@ import operator
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
+from os import PathLike
+from pathlib import Path
 from typing import Any, cast
 
 from sqlalchemy import Connection
 
 from evod.core.errors import InputError
 from evod.core.problem import BaseProblem
+from evod.core.saving import save
 from evod.core.trial import Individual
 from evod.core.uncertainty import Estimate
 from evod.problems import problem_class, stored_problem
 from evod.results.ancestry import Ancestor, ancestry
+from evod.results.graphml import graphml
 from evod.results.rows import Best, FrontRow, Shown
 from evod.results.status import StatusRow, status_rows
 from evod.store import datasets, experiments, individuals, schema
@@ -28,6 +32,7 @@ class Reader:
 
     def __init__(self, database: Database, record: Record) -> None:
         self.database, self.id, self.name = database, record.id, record.name
+        self.series = record.series
         self._kind, self._settings = record.problem, record.settings
 
     @cached_property
@@ -87,6 +92,11 @@ class Reader:
             first = self._find(connection, individual)
             return ancestry(connection, self.id, self.problem, first, depth)
 
+    def genealogy(self, path: str | PathLike[str]) -> None:
+        """Write every individual, and its links to its parents, as GraphML."""
+        with self.database.reading() as connection:
+            save(graphml(connection, self._record(connection)), Path(path))
+
     def individual(self, id_: int | None = None) -> Individual:
         """By default the winner. Only the living have their `state`."""
         with self.database.reading() as connection:
@@ -138,8 +148,7 @@ class Reader:
         self, individual: Individual, estimate: Estimate, surprises: Sequence[float] = ()
     ) -> dict[str, Any]:
         objective, mean = self.problem.objective, estimate.mean if estimate.samples else None
-        if interval := estimate.interval(surprises):
-            interval = max(interval[0], objective.least), interval[1]
+        interval = objective.bounded(estimate.interval(surprises))
         figures = {"objective": objective.name, "fitness": mean, "interval": interval}
         figures |= {"standard_error": estimate.standard_error}
         return figures | self.problem.measures(individual, mean)

@@ -1,7 +1,7 @@
 """How experiments are getting on."""
 
 import time
-from typing import TypedDict
+from typing import Any, TypedDict
 
 from evod.store import experiments, lock
 from evod.store.database import Database
@@ -15,6 +15,12 @@ class StatusRow(TypedDict):
     """Why it failed, or why it waits."""
     series: str | None
     """The name that it shares with its repeats."""
+    study: str | None
+    variant: dict[str, Any]
+    """The values that its study's sweep gave it."""
+    origin: str | None
+    """The experiment that it is a fork of, from `origin_trial` on."""
+    origin_trial: int | None
     problem: str
     """Its kind: patterns, table or function."""
     objective: str
@@ -35,9 +41,12 @@ class StatusRow(TypedDict):
     rate: float | None
     """Trials a second, while it runs."""
     seconds_left: float | None
+    result: float | None
+    """Once it has ended or paused, the `fitness` that `best` gives."""
+    fitness: float | None
+    """That, or until then the leader's."""
     leader: int | None
     """The best individual so far. Its figures follow; selection flatters them."""
-    fitness: float | None
     connections: int | None
     tsse: float | None
     score: float | None
@@ -86,6 +95,14 @@ def status_rows(database: Database, name: str | None = None) -> list[StatusRow]:
                 name=record.name,
                 status=record.status,
                 reason=record.reason,
+                study=record.study,
+                variant=record.variant,
+                origin=record.origin,
+                origin_trial=record.stages[-1].until
+                if record.stages
+                else 0
+                if record.origin
+                else None,
                 problem=record.problem,
                 objective=record.objective.name,
                 series=record.series,
@@ -104,7 +121,8 @@ def status_rows(database: Database, name: str | None = None) -> list[StatusRow]:
                 seconds_left=_seconds_left(record, rate) if rate else None,
                 leader=record.leader,
                 connections=connections,
-                fitness=mean if score is None else score,
+                result=record.result,
+                fitness=next((v for v in (record.result, score, mean) if v is not None), None),
                 tsse=None if record.problem == "function" else mean,
                 score=score,
                 daemon_alive=daemon is not None,

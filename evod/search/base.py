@@ -95,7 +95,7 @@ class Algorithm(ABC):
     def _receive(self, newcomer: Individual, island: Island, change: Change) -> bool:
         """Let a newcomer displace the worst member, unless it is worse. Says whether it did."""
         island.ranking.add(newcomer)
-        if len(island.ranking.members) > self.settings.population:
+        while len(island.ranking.members) > self.settings.population:
             worst = island.ranking.ranked()[-1]
             if worst is newcomer:
                 island.ranking.remove(newcomer)

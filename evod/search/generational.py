@@ -83,7 +83,8 @@ class Generational(Algorithm):
 
     def _receive(self, newcomer: Individual, island: Island, change: Change) -> bool:
         """A child takes over from the member that had its place a generation ago."""
-        if elder := self._by_birth.pop(change.trial - self.settings.population, None):
+        elder = self._by_birth.pop(change.trial - self.settings.population, None)
+        if elder and elder in island.ranking:
             self._expel(elder, island, change)
         self._by_birth[change.trial] = newcomer
         return super()._receive(newcomer, island, change)

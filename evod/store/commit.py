@@ -92,7 +92,10 @@ class _Writes:
             _UPDATE_EXPERIMENT,
             run,
             **run.progress._asdict(),
-            **{key: getattr(run, key) for key in ("status", "reason", "ended_by", "leader")},
+            **{
+                key: getattr(run, key)
+                for key in ("status", "reason", "ended_by", "leader", "result")
+            },
             rate=run.rate if run.status == "running" else None,
             births=run.search.births,
             scaling_window=json.dumps(run.search.worst),
@@ -108,7 +111,16 @@ class _Writes:
         for change in run.changes:
             trial, individual, result = change.trial, change.evaluated.id, change.result
             kind = "birth" if change.born else "twin" if change.twin else "retrial"
-            trials += (id_, trial, change.island, individual, change.mean, result.work, kind)
+            trials += (
+                id_,
+                trial,
+                change.island,
+                individual,
+                change.mean,
+                result.work,
+                kind,
+                result.cost,
+            )
             evaluations += _replicates(id_, trial, individual, result)
             if twin := change.twin:
                 parent, mate, *_ = *twin.parents, None, None

@@ -35,6 +35,8 @@ class Record:
     chosen: list[str]
     """The settings that were not at their defaults when it was stored."""
     digest: str | None
+    source: str | None
+    """Where its code came from, if it has any."""
     budget: Budget
     goal: float | None
     progress: Progress
@@ -44,6 +46,19 @@ class Record:
     is_confirmed: bool
     """Whether the stored playoff and confirmation are of the search as it stands."""
     rate: float | None
+    result: float | None
+    """Once the search has ended or paused, its winner's figure."""
+    study: str | None
+    variant: dict[str, Any]
+    """The values that its study's sweep gave it."""
+    origin: str | None
+    stages: list["Stage"]
+    """For a fork, the settings under which its first trials are done."""
+
+    @property
+    def stage(self) -> "Stage | None":
+        """The one that it is in, unless it has reached its own settings."""
+        return next((stage for stage in self.stages if self.progress.trials < stage.until), None)
 
     @property
     def used(self) -> Progress:
@@ -55,6 +70,11 @@ class Record:
         return Progress._make(
             max(used, limit or 0) if name == self.ended_by else used for name, limit, used in limits
         )
+
+
+class Stage(NamedTuple):
+    until: int
+    settings: str
 
 
 class Request(NamedTuple):
@@ -74,6 +94,7 @@ def _record(row: Row[Any]) -> Record:
         settings=row.settings,
         chosen=json.loads(row.chosen),
         digest=row.data_digest,
+        source=row.source,
         budget=Budget(row.max_trials, row.max_seconds, row.max_work, row.max_evaluations),
         goal=row.goal,
         progress=Progress(row.trials, row.seconds, row.work, row.evaluations),
@@ -81,6 +102,11 @@ def _record(row: Row[Any]) -> Record:
         leader=row.leader,
         is_confirmed=row.confirmed_trials == row.trials,
         rate=row.rate,
+        result=row.result,
+        study=row.study,
+        variant=json.loads(row.variant or "{}"),
+        origin=row.origin,
+        stages=[Stage(**stage) for stage in json.loads(row.stages or "[]")],
     )
 
 
@@ -94,12 +120,14 @@ def lookup(connection: Connection, name: str) -> Record | None:
 
 
 def named(connection: Connection, name: str | None) -> list[Record]:
-    """The experiment of that name, or else the repeats of that series. With no name, all."""
+    """The experiment of that name, or else all of that series or study. With no name, all."""
     if name is None:
         return records(connection)
     if record := lookup(connection, name):
         return [record]
-    if repeats := records(connection, experiments.c.series == name):
+    if repeats := records(
+        connection, or_(experiments.c.series == name, experiments.c.study == name)
+    ):
         return repeats
     names = connection.scalars(select(experiments.c.name)).all()
     hint = suggest(name, names) if names else "Start one with `evod run`."

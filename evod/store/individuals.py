@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from sqlalchemy import Connection, Table, and_, func, select
+from sqlalchemy import Connection, Row, Table, and_, func, select
 
 from evod.core.blobs import unpack
 from evod.core.trial import Individual, Place, State
@@ -27,6 +27,36 @@ def by_id(connection: Connection, experiment: int, ids: Iterable[int]) -> dict[i
             fields = {"size" if key == "connections" else key: row[key] for key in row}
             found[row["id"]] = Individual(**fields, parents=tuple(sorted(parents[row["id"]])))
     return found
+
+
+def everyone(connection: Connection, experiment: int, columns: list[str]) -> Iterable[Row[Any]]:
+    """Each id with those columns, read as they are needed."""
+    c = schema.individuals.c
+    query = select(c.id, *(c[name] for name in columns)).where(c.experiment_id == experiment)
+    return connection.execute(query.order_by(c.id).execution_options(yield_per=_IDS_PER_QUERY))
+
+
+def descent(connection: Connection, experiment: int) -> Iterable[Row[int, int]]:
+    """Each parent with its child."""
+    c = schema.lineage.c
+    query = select(c.parent, c.child).where(c.experiment_id == experiment)
+    return connection.execute(
+        query.order_by(c.child, c.parent).execution_options(yield_per=_IDS_PER_QUERY)
+    )
+
+
+def first_to_reach(
+    connection: Connection, experiment: int, goal: float, maximize: bool
+) -> int | None:
+    """The trial that bore the first individual whose score, or else its mean, is that good."""
+    c = schema.individuals.c
+    fitness = func.coalesce(c.score, c.mean)
+    query = select(c.born_trial).where(
+        c.experiment_id == experiment,
+        c.diverged == 0,
+        fitness >= goal if maximize else fitness <= goal,
+    )
+    return connection.scalar(query.order_by(c.id).limit(1))
 
 
 def places(connection: Connection, experiment: int) -> list[Place]:

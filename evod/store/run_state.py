@@ -28,6 +28,7 @@ class RunState:
         self.id, self.status, self.reason = record.id, record.status, record.reason
         trials, self.seconds, self.work, self.evaluations = record.progress
         self.leader, self.rate, self.ended_by = record.leader, record.rate, record.ended_by
+        self.result = record.result
         self.changes: list[Change] = []
         """Those since the last commit."""
         self.arrived: dict[int, Result] = {}
@@ -73,6 +74,6 @@ class RunState:
 
     def note(self, change: Change) -> None:
         self.changes.append(change)
-        self.is_confirmed = False
+        self.is_confirmed, self.result = False, None
         self.work += change.result.work
         self.evaluations += len(change.result.values)

@@ -69,6 +69,12 @@ experiments = Table(
     Column("max_evaluations", BigInteger),
     Column("goal", Double),
     Column("ended_by", Text),
+    Column("result", Double),
+    Column("study", Text),
+    Column("variant", Text),
+    Column("origin", Text),
+    Column("origin_trial", BigInteger),
+    Column("stages", Text),
     sqlite_autoincrement=True,  # A deleted experiment's id is never given again.
 )
 
@@ -120,6 +126,7 @@ trials = _of_experiment(
     Column("tsse", Double),
     _required("work", BigInteger),
     _required("kind", Text),
+    Column("cost", Double),
     Index("trials_by_individual", "experiment_id", "individual", "trial"),
 )
 

@@ -1,11 +1,12 @@
 """Take in an experiment: as a new one, or as the continuation of a stored one."""
 
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from pydantic import ValidationError
-from sqlalchemy import Connection, func, insert, select
+from sqlalchemy import Connection, func, insert, or_, select
 
 from evod.core.budget import Budget
 from evod.core.errors import InputError
@@ -27,6 +28,8 @@ class Submission:
     """With no limit in it, a new experiment gets the default and a stored one keeps its own."""
     goal: float | None = None
     series: str | None = None
+    study: str | None = None
+    variant: Mapping[str, Any] | None = None
     idle_keys: Collection[str] = ()
     """Settings that were chosen and have no effect. Only a stored experiment may have any."""
 
@@ -58,15 +61,23 @@ def take_in(connection: Connection, submission: Submission, *, restart: bool) ->
 def _check_series(connection: Connection, submission: Submission, stored: Record | None) -> None:
     """A name means one experiment or one series, whose repeats differ in their seeds alone."""
     name, series = submission.name, submission.series
-    if (series and lookup(connection, series)) or (not stored and _a_repeat(connection, name)):
-        raise InputError(
-            f"{series or name!r} cannot name both a series and a single experiment. "
-            f"Give it another name, or remove the stored one with `evod delete {series or name}`."
-        )
+    if not stored:
+        for role, claimed in ("name", name), ("series", series), ("study", submission.study):
+            refuse_if_taken(connection, claimed, but_as=role)
     if series and stored and stored.series != series:
         raise InputError(f"{name!r} is stored already, outside the series {series!r}. Rename one.")
     if series and not stored and (sibling := _a_repeat(connection, series)):
         _refuse_if_different(sibling, submission, any_seed=True)
+
+
+def refuse_if_taken(connection: Connection, name: str | None, but_as: str | None = None) -> None:
+    columns = (experiments.c[role] for role in ("name", "series", "study") if role != but_as)
+    taken = select(experiments.c.id).where(or_(*(column == name for column in columns)))
+    if name is not None and connection.scalar(taken.limit(1)):
+        raise InputError(
+            f"{name!r} names an experiment, a series or a study already, and cannot name both. "
+            f"Give it another name, or remove the stored one with `evod delete {name}`."
+        )
 
 
 def _a_repeat(connection: Connection, series: str) -> Record | None:
@@ -83,6 +94,8 @@ def _create(connection: Connection, submission: Submission) -> None:
         name=submission.name,
         status="queued",
         series=submission.series,
+        study=submission.study,
+        variant=json.dumps(submission.variant, default=str) if submission.variant else None,
         problem=submission.kind,
         objective=problem.objective.name,
         direction="maximize" if problem.objective.maximize else "minimize",

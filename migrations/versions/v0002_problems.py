@@ -1,4 +1,4 @@
-"""Any kind of problem, with its playoff, twins, other numbers and failures."""
+"""Any kind of problem, with its playoff, twins, other numbers and failures; studies and forks."""
 
 import json
 from typing import Any
@@ -45,6 +45,11 @@ UPDATE trials SET kind = 'retrial' WHERE NOT EXISTS (
 )
 """
 
+RESULTS = """
+UPDATE experiments SET result = (SELECT avg(tsse) FROM confirmations WHERE experiment_id = id)
+WHERE confirmed_trials = trials
+"""
+
 
 def _required(name: str, kind: Any, default: str | None = None) -> Column[Any]:
     return Column(name, kind, nullable=False, server_default=default)
@@ -57,6 +62,7 @@ def upgrade() -> None:
     op.execute(POPULATION)
     op.execute(OUTCOMES)
     op.execute(RETRIALS)
+    op.execute(RESULTS)
     for id_, settings in op.get_bind().execute(text("SELECT id, settings FROM experiments")).all():
         _convert(id_, json.loads(settings))
 
@@ -71,10 +77,17 @@ def _add_columns() -> None:
         Column("max_evaluations", BigInteger),
         Column("goal", Double),
         Column("ended_by", Text),
+        Column("result", Double),
+        Column("study", Text),
+        Column("variant", Text),
+        Column("origin", Text),
+        Column("origin_trial", BigInteger),
+        Column("stages", Text),
     ):
         op.add_column("experiments", column)
     op.add_column("individuals", Column("cost", Double))
     op.add_column("trials", _required("kind", Text, "birth"))
+    op.add_column("trials", Column("cost", Double))
 
 
 def _add_tables() -> None:

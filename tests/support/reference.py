@@ -1,4 +1,4 @@
-"""The two pages of the manual that are made from the code."""
+"""The pages of the manual that are made from the code."""
 
 import json
 from pathlib import Path
@@ -13,6 +13,7 @@ from evod.networks.settings import NetworkSearchSettings
 from evod.problems.functions.settings import FunctionSettings
 from evod.problems.patterns.settings import TASK_DEFAULTS, PatternSettings
 from evod.problems.tables.search.settings import TableSearchSettings
+from evod.store.queries import documented
 
 DOCS = Path(__file__).parents[2] / "docs"
 MADE = "This page is written by `scripts/reference`."
@@ -31,6 +32,14 @@ A config file is TOML, and `evod init` writes one. An experiment's keys can also
 A stored experiment keeps its settings: to change one, use a new name. Budgets are the exception.
 Run again with a higher one, an experiment goes on; between file and database the larger wins.
 A new experiment is refused if it changes a setting that has no effect on it.
+"""
+
+QUERIES = f"""# Queries
+
+These ask about an experiment named `copy`: put in your own name. Run one with `evod sql "..."`, or
+pick it in `evod ui`. The tables are described in [the schema](schema.md). Recursive queries use
+`UNION`, because with two parents for each child `UNION ALL` grows exponentially.
+{MADE}
 """
 
 SOURCES = """## `[experiments.NAME]`: what is evolved
@@ -121,7 +130,14 @@ def settings():
     return "\n".join([SETTINGS, *tables, _defaults()])
 
 
-PAGES = {"commands.md": commands, "settings.md": settings}
+def queries():
+    parts = [QUERIES]
+    for number, (title, sql) in enumerate(documented(), 1):
+        parts.append(f"{number}. {title}\n\n```sql\n{sql}\n```\n")
+    return "\n".join(parts)
+
+
+PAGES = {"queries.md": queries, "commands.md": commands, "settings.md": settings}
 
 if __name__ == "__main__":
     for page, write in PAGES.items():

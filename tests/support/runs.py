@@ -33,4 +33,4 @@ def load(database, name, catalogue=None):
 
 def save(database, run):
     with database.writing() as connection:
-        assert not commit(connection, [run.state_to_commit()])
+        assert not commit(connection, [run.state_to_commit(connection)])
