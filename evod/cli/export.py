@@ -2,12 +2,12 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 import evod
-from evod.cli import options
+from evod.cli import options, table_options
 from evod.cli.printing import note, print_json, say
 from evod.core.wording import score_text
 
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 )
 @click.option("--self-test", is_flag=True, help="Add a few of the table's rows, with answers.")
 @options.individual
+@table_options.decision_rule
 @options.as_json
 @options.with_lab
 def export(
@@ -38,7 +39,7 @@ def export(
     folder: Path | None,
     individual: int | None,
     as_json: bool,
-    **choices: bool,
+    **choices: Any,
 ) -> None:
     """Write a model, with its preprocessing, as .c, .h, .py, .onnx or .json.
 

@@ -10,7 +10,7 @@ from evod.core.saving import save
 from evod.export import arduino as library
 from evod.export import c_format, json_format, python_format
 from evod.export.integer.conversion import Conversion, IntegerReport
-from evod.export.rows import Rows, by_column, some_inputs
+from evod.export.rows import Rows, some_inputs
 from evod.export.self_test import Example, examples
 from evod.networks.model import Model
 
@@ -50,7 +50,7 @@ def export(
     name = library.header_name(path) if arduino else path.name
     integer = integer or (arduino and not single)
     _check(model, path, Path(name).suffix.lower(), integer, single, self_test)
-    found = path, model.network.connections, tuple(by_column(pruned.preprocessing.features))
+    found = path, model.network.connections, tuple(model.columns)
 
     if integer:
         conversion = Conversion.of(model, rows, max_bytes)

@@ -12,6 +12,7 @@ from evod.export.integer.arithmetic import MISSING
 from evod.export.integer.conversion import Conversion
 from evod.export.integer.readings import Readings
 from evod.networks.chip_size import flash_bytes
+from evod.networks.description import ColumnDescription
 from evod.networks.model import Model
 from evod.networks.network import BIAS, Network, Unit
 from evod.networks.preprocessing import Feature, Preprocessing, Target
@@ -67,7 +68,7 @@ def test_a_column_gets_steps_that_keep_what_it_says(name):
     values, step, zero = COLUMNS[name]
     values = values.astype(float)
     ranks = np.argsort(np.argsort(values)).astype(float)
-    features, _ = learn("x", "number", values, ranks, are_classes=False)
+    features, _ = learn(ColumnDescription("x", "number"), values, ranks, are_classes=False)
     model, inputs = summing(features), encode(features, {"x": values}, len(values))
     conversion = Conversion.of(model, Rows(inputs))
     [reading] = conversion.plan.all
