@@ -82,6 +82,11 @@ CASES = {
     "sorted by an input": (sorted_by(PLAIN, "c"), Split()),
     "sorted by the target": (sorted_by(PLAIN, "y"), Split()),
     "sorted by class": (sorted_by(CLASSES, "y"), Split()),
+    "two files sorted by class": (
+        sorted_by(CLASSES | {"half": np.arange(ROWS) % 2}, "half", "y") | {"half": np.ones(ROWS)},
+        Split(),
+    ),
+    "a drift of classes": (drifting() | {"y": drifting()["y"] > 0.75}, Split("order")),
     "sorted by class and an input": (sorted_by(CLASSES, "y", "a"), Split()),
     "a kind that matters": (PLAIN | tagged(SHOP) | {"y": PLAIN["y"] + SHOP % 5}, Split()),
     "sorted by it": (sorted_by(PLAIN | tagged(SHOP) | {"y": PLAIN["y"] + SHOP}, "tag"), Split()),

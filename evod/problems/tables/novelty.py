@@ -10,7 +10,7 @@ from evod.networks.preprocessing import CLIP, Feature, Preprocessing
 from evod.problems.tables import tails
 from evod.problems.tables.reading.columns import Categories, Values
 
-MARGIN = 0.1
+MARGIN = 0.2
 """How far past the range of the search rows a value may lie, as a share of that range."""
 
 

@@ -199,7 +199,8 @@ def _doubts(
     numbers = {} if are_classes else {answers.how.name: answers.values}
     numbers |= {n: as_array(v) for n, v in inputs.items() if described[n].role == "number"}
     notes = [*suspects.missing_codes(numbers)]
-    notes += [*suspects.giveaways(inputs, answers.values[rows], are_classes)][:3]
+    if len(inputs) > 1:
+        notes += [*suspects.giveaways(inputs, answers.values[rows], are_classes)][:3]
     if any(column.detail == roles.COUNTER for column in described.values()):
         notes.append("To keep a row counter as an input, name it in --numeric.")
     return notes

@@ -62,16 +62,14 @@ def is_sorted(values: Doubles, blocks: Integers | None = None, share: float = NE
 
 def depends_on_time(evidence: Evidence, times: Doubles, clocks: Collection[str]) -> bool:
     """`clocks` are the columns that tell the time, and so are no evidence."""
-    blocks, sample = np.zeros(len(evidence.rows), np.intp), times[evidence.rows]
-    if is_sorted(times):
-        sequence = np.argsort(sample, stable=True)
-        return _are_alike(evidence, sequence, blocks, clocks) or _err_alike(
-            evidence, sequence, blocks, clocks
-        )
-    # The file was not kept by this time, so only a bearing on the target counts. Rows of one time
-    # may be neighbours for another reason, and are shuffled.
-    shuffled = np.random.default_rng(0).permutation(len(sample))
-    return _err_alike(evidence, shuffled[np.argsort(sample[shuffled], stable=True)], blocks, clocks)
+    sample, is_kept = times[evidence.rows], is_sorted(times)
+    blocks, rows = np.zeros(len(sample), np.intp), np.arange(len(sample))
+    # Unless the file was kept by this time, rows of one time are neighbours for another reason,
+    # and it takes more to show that this is their clock.
+    rows = rows if is_kept else np.random.default_rng(0).permutation(rows)
+    sequence = rows[np.argsort(sample[rows], stable=True)]
+    is_alike = _are_alike(evidence, sequence, blocks, clocks, ALIKE if is_kept else 2 * ALIKE)
+    return is_alike or _err_alike(evidence, sequence, blocks, clocks)
 
 
 def depends_on_place(evidence: Evidence, clocks: Collection[str]) -> bool:
@@ -79,14 +77,16 @@ def depends_on_place(evidence: Evidence, clocks: Collection[str]) -> bool:
     sorted_by, blocks = _sorting(evidence, clocks)
     if len(blocks) - blocks[-1] > max(len(blocks) / 2, FEWEST_ROWS):
         sequence = np.arange(len(blocks))
-        is_alike = _are_alike(evidence, sequence, blocks, {*clocks, *sorted_by})
+        is_alike = _are_alike(evidence, sequence, blocks, {*clocks, *sorted_by}, ALIKE)
         return is_alike or _err_alike(evidence, sequence, blocks, clocks)
     # The sorting has fixed nearly every row's place. Whatever goes with the sorted column changes
     # slowly, and so is as alike some rows on as in the next row.
     names = [name for name in evidence.numbers if name not in {*clocks, *sorted_by}]
-    numbers = _by_class(evidence, np.arange(len(blocks)), evidence.classes, names)
+    numbers = _by_class(
+        evidence, np.arange(len(blocks)), within(evidence.classes, evidence.matrix(names))
+    )
     later = max(len(blocks) // 50 // (evidence.classes.max() + 1), 2)
-    return _is_high(_correlation(numbers, 1) - _correlation(numbers, later), len(blocks))
+    return _is_high(_correlation(numbers, 1) - _correlation(numbers, later), len(blocks), ALIKE)
 
 
 def _sorting(evidence: Evidence, clocks: Collection[str]) -> tuple[list[str], Integers]:
@@ -123,32 +123,42 @@ def _sorts(values: Values, blocks: Integers) -> bool:
 
 
 def _are_alike(
-    evidence: Evidence, sequence: Integers, blocks: Integers, explained: Collection[str]
+    evidence: Evidence,
+    sequence: Integers,
+    blocks: Integers,
+    explained: Collection[str],
+    least: float,
 ) -> bool:
     """Whether, within `blocks`, the inputs change little from row to row."""
     names = [name for name in evidence.numbers if name not in explained]
-    cells = numbered(blocks * (evidence.classes.max() + 1) + evidence.classes)
-    return _is_high(_correlation(_by_class(evidence, sequence, cells, names), 1), len(sequence))
+    numbers = within(_cells(evidence, blocks), evidence.matrix(names))
+    return _is_high(_correlation(_by_class(evidence, sequence, numbers), 1), len(sequence), least)
 
 
 def _err_alike(
     evidence: Evidence, sequence: Integers, blocks: Integers, clocks: Collection[str]
 ) -> bool:
-    """Whether, within `blocks`, a simple model's errors are alike from row to row, or drift."""
+    """Whether, within `blocks`, a simple model's errors are alike from row to row, or drift.
+
+    Each class is taken by itself: that classes come in runs misleads no random split.
+    """
     rows, names = len(sequence), [name for name in evidence.numbers if name not in clocks]
-    errors = within(blocks, evidence.residuals(clocks))[sequence]
-    if _correlation(errors, 1).max() > max(ERRING_ALIKE, SURE / math.sqrt(rows)):
+    cells, errors = _cells(evidence, blocks), evidence.residuals(clocks)
+    alike = _correlation(_by_class(evidence, sequence, within(cells, errors)), 1)
+    if alike.max() > max(ERRING_ALIKE, SURE / math.sqrt(rows)):
         return True
     # An error times an input drifts when that input's effect does.
-    slopes = errors[:, :1] * evidence.matrix(names)[sequence]
-    series = np.c_[errors, within(blocks[sequence], slopes)]
+    series = within(cells, np.c_[errors, errors[:, :1] * evidence.matrix(names)])[sequence]
     return bool(share_between(np.arange(rows) * STRETCHES // rows, series).max() > DRIFTING)
 
 
-def _by_class(evidence: Evidence, sequence: Integers, cells: Integers, names: list[str]) -> Doubles:
-    """Those numbers, with each row followed by the next of its class."""
-    rows = sequence[np.argsort(evidence.classes[sequence], stable=True)]
-    return within(cells, evidence.matrix(names))[rows]
+def _cells(evidence: Evidence, blocks: Integers) -> Integers:
+    return numbered(blocks * (evidence.classes.max() + 1) + evidence.classes)
+
+
+def _by_class(evidence: Evidence, sequence: Integers, series: Doubles) -> Doubles:
+    """With each row followed by the next of its class."""
+    return series[sequence[np.argsort(evidence.classes[sequence], stable=True)]]
 
 
 def _correlation(series: Doubles, lag: int) -> Doubles:
@@ -156,5 +166,5 @@ def _correlation(series: Doubles, lag: int) -> Doubles:
     return np.asarray(products / ((series * series).mean(axis=0) + 1e-9))
 
 
-def _is_high(correlations: Array, rows: int) -> bool:
-    return bool(len(correlations) and correlations.mean() > max(ALIKE, SURE / math.sqrt(rows)))
+def _is_high(correlations: Array, rows: int, least: float) -> bool:
+    return bool(len(correlations) and correlations.mean() > max(least, SURE / math.sqrt(rows)))
