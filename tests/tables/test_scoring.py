@@ -153,6 +153,16 @@ def test_new_subjects_show_that_nothing_was_learnt():
     assert evod.run(x, y, split="random", trials=TRIALS, workers=0).best()["interval"][0] > 0.4
 
 
+def test_under_a_drift_the_interval_holds_the_rows_to_come():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(1250, 2))
+    y = x[:, 0] + np.linspace(0, 1.25, 1250) + rng.normal(0, 0.2, 1250)
+    experiment = evod.run(x[:1000], y[:1000], trials=4, workers=0)
+    later = experiment.score({"x1": x[1000:, 0], "x2": x[1000:, 1], "target": y[1000:]})["score"]
+    best = experiment.best()
+    assert best["interval"][0] < later < best["test_score"] - 0.1
+
+
 def test_with_no_sealed_rows_guessing_is_still_named():
     rng = np.random.default_rng(0)
     best = evod.run(
@@ -167,5 +177,5 @@ def test_a_linear_model_that_is_better_is_called_so():
     experiment = evod.run(x, labels, trials=1, workers=0)
     model = experiment.model().model
     spoilt = model.with_target(leans=(99.0,) + (0.0,) * 19)
-    found = scores.verdict(spoilt, experiment.problem.sealed, "accuracy")
+    found = scores.verdict(spoilt, experiment.problem.sealed, "accuracy", 1.0)
     assert "The linear model is better" in "".join(verdict_lines(experiment.best() | vars(found)))

@@ -7,6 +7,8 @@ import numpy as np
 from evod.core.arrays import Doubles, Integers
 
 Z = 1.96
+MOST_GROWTH = 2.5
+"""About how much a steady drift's squared error grows, from the last fifth to the next."""
 _STUDENT = {1: 12.71, 2: 4.30}
 
 
@@ -53,3 +55,16 @@ def of_r2(r2: float, error: float, rows: int, groups: int | None) -> tuple[float
     relative = max(error / (unexplained or 1.0), 2 / rows, 0.2 if groups == 1 else 0)
     factor = math.exp(min(reach(groups) * relative, 10))
     return 1 - unexplained * factor, 1 - unexplained / factor
+
+
+def for_later_rows(
+    interval: tuple[float, float], score: float, validation: float
+) -> tuple[float, float]:
+    """Widened by the drift that shows between the search rows' `validation` and the latest rows.
+
+    Rows to come are further still from what was learnt, so their error may grow by that factor
+    again. Or the latest rows were a bad spell, and it falls back.
+    """
+    low, high = interval
+    growth = min(max((1 - score) / max(1 - validation, 1e-9), 1), MOST_GROWTH)
+    return 1 - (1 - low) * growth, max(high, validation)

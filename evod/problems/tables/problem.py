@@ -89,7 +89,7 @@ class TableProblem(TableSearch):
         found |= {"columns": model.columns, "labels": list(model.preprocessing.target.labels)}
         if not self.sealed:
             return found | guess_verdict(winner.score or 0.0, self.about.summary)
-        tested = verdict(model, self.sealed, metric)
+        tested = verdict(model, self.sealed, metric, winner.score or 0.0)
         return found | asdict(tested) | {"confirmed": True, "fitness": tested.test_score}
 
     def title(self, best: Row) -> str:

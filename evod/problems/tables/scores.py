@@ -118,7 +118,7 @@ def measure(
     )
 
 
-def verdict(model: Model, sealed: Sealed, metric: Metric) -> Verdict:
+def verdict(model: Model, sealed: Sealed, metric: Metric, validation: float) -> Verdict:
     targets, groups = sealed.targets, sealed.groups
     found = measure(model, sealed.inputs, targets, groups, metric)
     losses = _losses(metric, _answers(model, sealed.inputs), targets)
@@ -129,9 +129,17 @@ def verdict(model: Model, sealed: Sealed, metric: Metric) -> Verdict:
     usual = float(sealed.trivial[0].max())
     usual = max(usual, 1 - usual) if targets.shape[1] == 1 else usual
     floor = {"R²": 0.0, "accuracy": usual if found.groups else 0.0}.get(metric, 0.0)
+    low, high = found.interval
+    if model.preprocessing.description.split.by == "order":
+        low, high = intervals.for_later_rows(found.interval, found.score, validation)
     return Verdict(
         test_score=found.score,
-        **{key: value for key, value in vars(found).items() if key not in ("score", "metric")},
+        interval=(low if metric == "R²" else max(low, 0.0), high),
+        **{
+            key: value
+            for key, value in vars(found).items()
+            if key not in ("score", "metric", "interval")
+        },
         linear_score=score(metric, sealed.linear, targets),
         trivial_score=trivial,
         linear_is_as_good=bool(lead.mean() <= chance),
