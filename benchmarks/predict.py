@@ -1,5 +1,6 @@
 """`evod predict` against a script with pandas and an MLP: whole commands, from CSV to CSV."""
 
+import compileall
 import pickle
 import subprocess
 import sys
@@ -40,6 +41,7 @@ def whole(*command):
 
 
 def main():
+    compileall.compile_dir(Path(evod.__file__).parent, quiet=1)  # As installing it does.
     rows = table(1_005_000)
     train, new = rows[:5000], rows[5000:].drop(columns="target")
     experiment = evod.run(train, "target", name="model", trials=100, url="evod.db", workers=0)

@@ -54,8 +54,9 @@ def settle(column: Column, how: ColumnDescription, given: Overrides) -> ColumnDe
     if how.type == "category":
         return how
     if not isinstance(column.cells, Text):
-        has_fractions = not column.table.is_typed and (column.cells % 1 > 0).any()
-        marks = column.table.decimal_marks or ("." if has_fractions else "")
+        marks = column.table.decimal_marks
+        if not (marks or column.table.is_typed) and (column.cells > np.floor(column.cells)).any():
+            marks = "."
         return replace(how, decimal=marks if len(marks) == 1 else how.decimal)
     if how.type == "number":
         return replace(how, decimal=given.decimal or _decimal(column, how))

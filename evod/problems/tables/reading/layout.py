@@ -46,7 +46,12 @@ class Layout(NamedTuple):
 def find_separator(lines: Sequence[str], known: Collection[str], usual: str) -> str:
     """From a file's first lines, and names that its header should hold. It may be the `usual`."""
     keys = {spelling.name_key(name) for name in known}
-    readings = {separator: split(lines, separator) for separator in (*SEPARATORS, usual or ",")}
+    text = "".join(lines)
+    # A tab stands for all those that are not there, and give one column.
+    tried = [
+        s for s in (*SEPARATORS, usual) if s == "\t" or (s and s.replace(ALIGNED, " ") in text)
+    ]
+    readings = {separator: split(lines, separator) for separator in dict.fromkeys(tried)}
     separator = max(readings, key=lambda s: _fit(readings[s], keys, s in (ALIGNED, " ")))
     return "\t" if _is_one_column(readings[separator]) else separator
 

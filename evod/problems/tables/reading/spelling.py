@@ -7,6 +7,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from datetime import UTC, datetime
+from functools import lru_cache
 
 MISSING = frozenset({"", "?", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "\\n"})
 NO_VALUE = MISSING | {"none", "nil", "missing", "n.a.", ".", "-", "--", "\N{EN DASH}", "—"}
@@ -68,6 +69,7 @@ def code_value(key: str) -> str | None:
     return (key.lstrip("0") or "0") if key.isdecimal() else TRUTHS.get(key.lower())
 
 
+@lru_cache(maxsize=2**14)
 def name_key(name: str) -> str:
     """What the spellings of one column's name share."""
     return re.sub(r"[\s_]+", "", unicodedata.normalize("NFKC", name).casefold())
