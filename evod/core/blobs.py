@@ -9,6 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from evod.core.errors import EvodError
+
 
 def pack(value: Any) -> bytes:
     contents: list[Any] = []
@@ -23,6 +25,15 @@ def pack(value: Any) -> bytes:
 
 def unpack(content: bytes) -> Any:
     """Tuples come back as lists."""
+    try:
+        return _unpacked(content)
+    except (ValueError, TypeError, KeyError):
+        raise EvodError(
+            "The database is damaged: a stored value is cut short or garbled. Go on from a backup."
+        ) from None
+
+
+def _unpacked(content: bytes) -> Any:
     offset = content.index(b"\n") + 1
 
     def take_back(found: dict[str, Any]) -> Any:

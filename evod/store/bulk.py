@@ -17,7 +17,7 @@ _POSTGRES_TYPES: dict[type, str] = {
 
 
 def insert_values(connection: Connection, table: Table, values: list[Any]) -> None:
-    """`core` are plain Python values: all of the table's columns for a row, then the next row's.
+    """`values` are plain Python values: all of the table's columns for a row, then the next row's.
 
     One flat list gives the garbage collector nothing to do, where a tuple for each row would.
     """

@@ -1,5 +1,7 @@
 """One daemon to a database. The lock ends with the process that holds it, however that ends."""
 
+from __future__ import annotations
+
 import fcntl
 import os
 import socket
@@ -7,13 +9,17 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import Connection, Row, delete, insert, select, update
 
 from evod.core.errors import InputError
-from evod.store.database import Database, Unavailable
+from evod.store import upgrade
+from evod.store.errors import Unavailable
 from evod.store.schema import daemon, experiments
+
+if TYPE_CHECKING:
+    from evod.store.database import Database
 
 GRACE = 0.5
 """Seconds to wait for a holder that is dying, or only looking."""
@@ -21,7 +27,8 @@ GRACE = 0.5
 IDLE_HEARTBEAT = 15.0
 """Seconds between an idle daemon's heartbeats."""
 
-_CLASS, _SCHEMA = int.from_bytes(b"evod"), "current_schema()::regnamespace::oid"
+_CLASS = int.from_bytes(b"evod")
+_SCHEMA = "(SELECT oid FROM pg_namespace WHERE nspname = current_schema())"
 
 
 class Taken(InputError):
@@ -39,6 +46,7 @@ def locked(database: Database) -> Iterator[None]:
         else:
             _insist(database, partial(_advisory_lock, database))
         with database.writing() as connection:
+            upgrade.revision(connection, database.name)  # A newer evod may have come since.
             _sign_in(connection)
         yield
 
@@ -62,6 +70,9 @@ def _lock_file(database: Database, flags: int = 0) -> Iterator[int]:
     """An empty file beside the database. It is opened to read, so any user can look at it."""
     try:
         descriptor = os.open(f"{database.file}.lock", os.O_RDONLY | flags, 0o666)
+        with suppress(OSError):  # Whatever the umask of the user who made it.
+            if flags & os.O_CREAT:
+                os.fchmod(descriptor, 0o644)
     except OSError as error:
         raise Unavailable(f"Cannot open {error.filename}: {error.strerror}.") from None
     try:
@@ -108,7 +119,9 @@ def is_served(database: Database) -> bool:
 
 
 def daemon_row(connection: Connection) -> Row[Any] | None:
-    return connection.execute(select(daemon)).first()
+    """The columns that every release has, so that this one can stop an older one's daemon."""
+    columns = daemon.c["host", "pid", "heartbeat", "workers", "busy", "stopping"]
+    return connection.execute(select(*columns)).first()
 
 
 def _sign_in(connection: Connection) -> None:

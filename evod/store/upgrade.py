@@ -30,12 +30,11 @@ def revision(connection: Connection, name: str) -> str | None:
     return found
 
 
-def upgrade(connection: Connection, name: str) -> None:
-    if revision(connection, name) != REVISION:  # Another process may have been first.
-        with _ALEMBIC:
-            from alembic import command
-            from alembic.config import Config
+def upgrade(connection: Connection) -> None:
+    with _ALEMBIC:
+        from alembic import command
+        from alembic.config import Config
 
-            config = Config(attributes={"connection": connection})
-            config.set_main_option("script_location", "evod.migrations:")
-            command.upgrade(config, "head")
+        config = Config(attributes={"connection": connection})
+        config.set_main_option("script_location", "evod.migrations:")
+        command.upgrade(config, "head")
