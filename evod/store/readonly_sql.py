@@ -1,7 +1,9 @@
 """Users' own SQL, which can read and do nothing else."""
 
+import math
 import re
 import sqlite3
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
@@ -33,22 +35,39 @@ class Answer(NamedTuple):
 
 
 @contextmanager
-def ask(database: Database, query: str) -> Iterator[Answer]:
+def ask(database: Database, query: str, seconds: float | None = None) -> Iterator[Answer]:
     """The rows are fetched as they are iterated, inside the `with` block."""
+    deadline = time.monotonic() + (seconds or math.inf)
+
+    def stop_if_late() -> None:
+        if time.monotonic() >= deadline:
+            raise InputError(
+                f"The query was stopped after {seconds:g} s. Narrow it, or run it with "
+                "`evod sql`, which has no time limit."
+            ) from None
+
+    def in_time(cursor: Any) -> Iterator[tuple[Any, ...]]:
+        """Postgres's own limit is for each fetch."""
+        for row in cursor:
+            stop_if_late()
+            yield row
+
     with database.reading() as connection:
         driver: Any = connection.connection.driver_connection
         try:
-            with (_on_sqlite if database.file else _on_postgres)(driver, query) as cursor:
+            with (_on_sqlite if database.file else _on_postgres)(driver, query, deadline) as cursor:
                 if cursor.description is None:
                     raise InputError(f"The query gives no rows. {_ONLY_READS}")
-                yield Answer(distinct(column[0] for column in cursor.description), cursor)
+                columns = distinct(column[0] for column in cursor.description)
+                yield Answer(columns, in_time(cursor) if seconds else cursor)
         except database.engine.dialect.loaded_dbapi.Error as error:
+            stop_if_late()
             reason = str(error).partition("\n")[0].rstrip(".")
             raise InputError(f"The query failed: {reason}. {_ONLY_READS}") from None
 
 
 @contextmanager
-def _on_sqlite(driver: sqlite3.Connection, query: str) -> Iterator[Any]:
+def _on_sqlite(driver: sqlite3.Connection, query: str, deadline: float) -> Iterator[Any]:
     def authorise(action: int, subject: str | None, *_: object) -> int:
         is_harmless_pragma = (
             action == sqlite3.SQLITE_PRAGMA and str(subject).lower() in _READING_PRAGMAS
@@ -60,7 +79,7 @@ def _on_sqlite(driver: sqlite3.Connection, query: str) -> Iterator[Any]:
 
     driver.execute("PRAGMA query_only = ON")
     driver.set_authorizer(authorise)
-    driver.set_progress_handler(lambda: None, 100_000)  # So that Ctrl-C is heard.
+    driver.set_progress_handler(lambda: time.monotonic() > deadline, 100_000)  # And for Ctrl-C.
     try:
         yield driver.execute(query)
     finally:
@@ -68,8 +87,11 @@ def _on_sqlite(driver: sqlite3.Connection, query: str) -> Iterator[Any]:
 
 
 @contextmanager
-def _on_postgres(driver: Any, query: str) -> Iterator[Any]:
+def _on_postgres(driver: Any, query: str, deadline: float) -> Iterator[Any]:
     driver.execute("SET TRANSACTION READ ONLY")
+    if deadline < math.inf:
+        milliseconds = max(math.ceil((deadline - time.monotonic()) * 1000), 1)
+        driver.execute(f"SET LOCAL statement_timeout = {milliseconds}")
     words = re.findall(r"[a-z_][a-z0-9_]*", query.lower())
     if called := driver.execute(_WITH_EFFECTS, [words]).fetchone():
         raise InputError(f"The function {called[0]} can have effects. {_ONLY_READS}")

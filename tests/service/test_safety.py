@@ -9,6 +9,7 @@ from support.postgres import PASSWORD, free_port
 
 import evod
 from evod.cli import main
+from evod.store import readonly_sql
 from evod.store.schema import metadata
 
 ON_BOTH = [
@@ -75,6 +76,16 @@ def test_sql_answers_what_only_reads(url):
     assert lab.sql(f"{counting} SELECT max(i) AS i FROM n WHERE random() IS NOT NULL") == [{"i": 4}]
     settings = "settings" if url.startswith("sqlite") else "settings::json"
     assert {"key": "seed"} in lab.sql(f"SELECT key FROM experiments, json_each({settings})")
+
+
+@pytest.mark.parametrize("selected", ["max(i)", "i"])
+def test_an_endless_query_ends_at_its_time_limit(url, selected):
+    query = f"WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i FROM n) SELECT {selected} FROM n"
+    with (
+        pytest.raises(evod.InputError, match=r"stopped after 0\.2 s"),
+        readonly_sql.ask(submit(url, "a").database, query, seconds=0.2) as answer,
+    ):
+        list(answer.rows)
 
 
 @pytest.mark.parametrize(
