@@ -1,8 +1,8 @@
 """Trainers as the threads of an existing Dask cluster's workers.
 
-Every task is pinned to a worker, so that none reaches a worker with another version of evod, and
-the daemon itself decides what happens when one is lost. Tasks carry bytes, and name their function
-by text: the scheduler needs no evod.
+Every task is pinned to a worker, so that none reaches a worker with other versions of evod or
+its libraries, and the daemon itself decides what happens when one is lost. Tasks carry bytes, and
+name their function by text: the scheduler needs no evod.
 """
 
 import asyncio
@@ -21,6 +21,7 @@ from distributed.client import ClosedClientError
 
 import evod
 from evod.core.errors import InputError
+from evod.daemon.dask_worker import versions
 from evod.daemon.messages import Death, Job
 from evod.daemon.pool import Batch, Pool, Trainer
 
@@ -79,14 +80,19 @@ class Worker:
         task.add_done_callback(self._tasks.discard)
 
     async def _greet(self, pool: Pool) -> None:
+        ours = versions()
         try:
-            version = await self.fetch(self._submit(resolve_name, "evod:__version__"))
-            if version != evod.__version__:
-                raise InputError(f"it has evod {version}")
+            theirs = await self.fetch(self._submit(resolve_name, "evod:__version__"))
+            if theirs != evod.__version__:
+                raise InputError(f"it has evod {theirs}")
+            found = await self.fetch(self.call("versions"))
+            if other := [f"{name} {found[name]}" for name in ours if found[name] != ours[name]]:
+                raise InputError(f"it has {' and '.join(other)}")
         except _CONNECTION_ERRORS:
             self.is_lost = True
         except Exception as error:
-            advice = f"Install evod {evod.__version__} there, and start it again."
+            wanted = ", ".join(f"{name} {version}" for name, version in ours.items())
+            advice = f"Install evod {evod.__version__} there, with {wanted}, and start it again."
             log.warning("Refused the Dask worker %s: %s. %s", self.address, error, advice)
         else:
             log.info("The Dask worker %s joined.", self.address)
@@ -151,11 +157,13 @@ class DaskPool(Pool):
         _silence_dask()
         try:
             await self._connect()
-        except (OSError, ValueError) as error:
+        except Exception as error:  # Dask has many ways to say so.
             await self.close()
+            cause, advice = str(error).partition("\n")[0], "Start it, or correct trainers.dask."
+            if self._address.startswith(("tls:", "wss:")):
+                advice += " TLS needs certificates, in Dask's settings under distributed.comm.tls."
             raise InputError(
-                f"Cannot reach the Dask scheduler at {self._address} ({error}). "
-                "Start it, or correct trainers.dask."
+                f"Cannot reach the Dask scheduler at {self._address} ({cause}). {advice}"
             ) from None
         if not self._workers:
             log.warning("The Dask cluster has no workers yet.")

@@ -3,8 +3,10 @@
 import multiprocessing
 import pickle
 import select
+import sys
 import weakref
 from collections.abc import Sequence
+from importlib.metadata import version
 
 from distributed import get_worker
 
@@ -12,6 +14,12 @@ from evod.core.trial import Trial
 from evod.daemon.evaluation import Evaluation
 from evod.daemon.messages import Answer, Death, Job, frame, receive
 from evod.daemon.trainer_process import TrainerProcess
+
+
+def versions() -> dict[str, str]:
+    """What a trial's result depends on, besides evod."""
+    python = f"{sys.version_info.major}.{sys.version_info.minor}"
+    return {"Python": python} | {name: version(name) for name in ("NumPy", "Numba")}
 
 
 class IsolatedEvaluation:

@@ -102,6 +102,6 @@ def pool_for(trainers: TrainerSettings) -> Pool:
         return LocalPool(trainers.workers)
     try:
         from evod.daemon.dask_pool import DaskPool
-    except ModuleNotFoundError:
-        raise InputError("trainers.dask needs evod's `dask` extra, for dask.distributed.") from None
+    except ImportError:
+        raise InputError("trainers.dask needs evod's `dask` extra: Dask 2025.4 or later.") from None
     return DaskPool(trainers.dask)
