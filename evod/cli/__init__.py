@@ -1,5 +1,9 @@
 """The command line: parse, call the API, print. A command imports what it needs when it runs."""
 
+import io
+import os
+import sys
+from pathlib import Path
 from typing import Any
 
 import click
@@ -9,7 +13,23 @@ from evod.cli import export, inspect, manage, predict, report, run
 from evod.core.errors import EvodError, tame, without_passwords
 
 
+def _prepare_output() -> None:
+    """A closed stream swallows its text, and a character that a stream lacks is printed as `?`."""
+    for descriptor, name in enumerate(("stdin", "stdout", "stderr")):
+        if (stream := getattr(sys, name)) is None:
+            # It takes the closed descriptor, which a trainer would otherwise find a socket on.
+            stream = Path(os.devnull).open("r+", encoding="utf-8")  # noqa: SIM115
+            os.set_inheritable(stream.fileno(), True)
+            setattr(sys, name, stream)
+        elif descriptor and isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+
+
 class Commands(click.Group):
+    def main(self, *arguments: Any, **options: Any) -> Any:
+        _prepare_output()
+        return super().main(*arguments, **options)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
 
