@@ -1,4 +1,4 @@
-"""`scripts/benchmark [PART...]`, or `scripts/benchmark tables FOLDER ...`"""
+"""`scripts/benchmark PART...`, or `scripts/benchmark PART FOLDER ...` for those on real tables."""
 
 import argparse
 import os
@@ -7,15 +7,21 @@ from contextlib import chdir
 from importlib import import_module
 from tempfile import TemporaryDirectory
 
-PARTS = "kernel", "daemon", "solving", "commands", "breadth", "long"
+PARTS = (
+    *("kernel", "calls", "daemon", "solving", "nas", "pole", "winners"),
+    *("predict", "ui", "commands", "breadth", "long"),
+)
+ON_TABLES = "tables", "splits", "chips"
 
 
 def main():
     os.environ.pop("EVOD_URL", None)
-    if sys.argv[1:2] == ["tables"]:
-        import_module("benchmarks.tables").main(sys.argv[2:])
+    if len(sys.argv) > 1 and sys.argv[1] in ON_TABLES:
+        import_module(f"benchmarks.{sys.argv[1]}").main(sys.argv[2:])
         return
-    epilog = "For the search on real tables, see `scripts/benchmark tables --help`."
+    epilog = (
+        f"These take a folder of tables, and have a --help of their own: {', '.join(ON_TABLES)}."
+    )
     parser = argparse.ArgumentParser("scripts/benchmark", epilog=epilog)
     parser.add_argument("parts", nargs="*", help=f"{', '.join(PARTS)}; by default the first three")
     parts = parser.parse_args().parts or PARTS[:3]

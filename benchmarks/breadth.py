@@ -12,7 +12,7 @@ from support import Processes, cli, wait_for
 from support.postgres import free_port
 
 import evod
-from benchmarks.measuring import command, heading, new_database, row, seconds, times
+from benchmarks.measuring import command, heading, new_database, row, seconds
 
 SECONDS = 3
 
@@ -141,29 +141,7 @@ def smallest_mlp(train, test, score):
     return model
 
 
-def predicting():
-    rows = table(1_020_000, 12)
-    train, new = rows[:20_000], rows[20_000:]
-    experiment = evod.run(train, "target", name="model", time=10, url="evod.db")
-    mlp = smallest_mlp(train, new[:20_000], experiment.best()["test_score"])
-
-    def theirs():
-        probabilities = mlp.predict_proba(pd.read_csv("new.csv"))
-        pd.DataFrame(probabilities.round(6)).assign(prediction=probabilities.argmax(1)).to_csv(
-            "out.csv", index=False
-        )
-
-    heading("CSV to CSV", "`evod predict` s", "pandas and an MLP s", "ratio")
-    for count in 100_000, 1_000_000:
-        new.iloc[:count, :-1].to_csv("new.csv", index=False)
-        ours, peer = (
-            command("predict", "model", "new.csv", "--url", "evod.db").wall,
-            seconds(theirs),
-        )
-        row(f"{count:,} rows", f"{ours:.1f}", f"{peer:.1f}", times(peer / ours))
-
-
 def main():
-    for part in searches, tables, python, predicting:
+    for part in searches, tables, python:
         part()
         print()

@@ -1,4 +1,4 @@
-"""The whole daemon on two cores, storing everything, beside Optuna and DEAP."""
+"""The whole daemon on two cores, storing everything, beside DEAP."""
 
 from support.networks import encoding
 from support.postgres import Cluster
@@ -46,8 +46,6 @@ def main():
         rates = side_by_side(
             {
                 "xor": lambda: trial_rate(*XOR),
-                "optuna 1": lambda: searchers.optuna_rate(pool, new_database(), 1, SECONDS),
-                "optuna 2": lambda: searchers.optuna_rate(pool, new_database(), 2, SECONDS),
                 "deap": lambda: searchers.deap_rate(pool, SECONDS),
                 "scalar": scalar_rate(),
                 "postgres": lambda: trial_rate(*XOR, url=postgres.new_database()),
@@ -58,7 +56,6 @@ def main():
     xor = rates["xor"]
     heading("a second", "evod", "against", "", "ratio")
     for what, ours, peer, theirs in (
-        ("XOR trials", xor, "Optuna on SQLite", max(rates["optuna 1"], rates["optuna 2"])),
         ("XOR trainings", 16 * xor, "DEAP, two processes", rates["deap"]),
         ("XOR trainings", 16 * xor, "scalar kernel, one core", rates["scalar"]),
         ("XOR trials on Postgres", rates["postgres"], "on SQLite", xor),

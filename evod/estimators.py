@@ -92,6 +92,7 @@ class _Evod(BaseEstimator):  # type: ignore[misc]
                 trials=TRIALS if self.trials is None and self.time is None else self.trials,
                 time=self.time,
                 url=self.url or Path(folder, "evod.db"),
+                quiet=True,
                 workers=0 if jobs == 1 else jobs,
                 **settings,
             )

@@ -31,7 +31,7 @@ class Runs:
     def __init__(self, lab: evod.Lab, task: str) -> None:
         self.task, self.experiments = task, lab.experiments(task)
         self.winners = [experiment.best() for experiment in self.experiments]
-        self.encoding = self.experiments[0].encoding
+        self.encoding = self.experiments[0].problem.encoding
         self._rows = lab.sql(f"""
             SELECT genotype, mean, {COPIES} AS copies
             FROM individuals JOIN experiments e ON e.id = experiment_id

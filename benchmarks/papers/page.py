@@ -4,8 +4,12 @@ import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from statistics import median
 
 import numpy as np
+
+from evod.results.compare import quartiles
+from evod.results.significance import mann_whitney
 
 PAGE = Path(__file__).parents[2] / "docs" / "papers.md"
 
@@ -39,14 +43,9 @@ def number(value: float) -> str:
     )
 
 
-def median(values: Sequence[float]) -> float:
-    return float(np.median(values))
-
-
 def spread(values: Sequence[float]) -> str:
-    """The median, and the quartiles."""
-    low, high = np.quantile(values, [0.25, 0.75], method="nearest")
-    return f"{number(median(values))} ({number(low)} to {number(high)})"
+    """The median, and the quartiles, as `evod compare` takes them."""
+    return "{1} ({0} to {2})".format(*map(number, quartiles(values)))
 
 
 def count(outcomes: Sequence[bool]) -> str:
@@ -58,10 +57,9 @@ def mostly(outcomes: Sequence[bool], share: float = 0.5) -> bool:
 
 
 def is_lower(ours: Sequence[float], theirs: Sequence[float]) -> bool:
-    """By Mann and Whitney's rank test, two-sided at 5%, in its normal approximation."""
-    lead = np.less.outer(ours, theirs).sum() - np.greater.outer(ours, theirs).sum()
-    m, n = len(ours), len(theirs)
-    return bool(lead / 2 > 1.96 * math.sqrt(m * n * (m + n + 1) / 12))
+    """By the test of `evod compare`, at 5%."""
+    leads = np.less.outer(ours, theirs).sum() > np.greater.outer(ours, theirs).sum()
+    return bool(leads) and mann_whitney(ours, theirs) < 0.05
 
 
 def beats(ours: Sequence[float], theirs: Sequence[float]) -> tuple[str, bool]:

@@ -41,24 +41,6 @@ def copies(genotype):
     return genotype[210::22] == "1" * 10
 
 
-def _optimise_xor(storage, seconds):
-    def objective(trial):
-        return _tsse("xor", f"{trial.suggest_int('genotype', 0, 2**30 - 1):030b}", 16)
-
-    sampler = optuna.samplers.RandomSampler()  # Its quickest.
-    study = optuna.load_study(study_name="xor", storage=storage, sampler=sampler)
-    started = time.perf_counter()
-    study.optimize(objective, timeout=seconds)
-    return time.perf_counter() - started
-
-
-def optuna_rate(pool, file, processes, seconds):
-    """Trials a second into one SQLite file."""
-    study = optuna.create_study(study_name="xor", storage=f"sqlite:///{file}")
-    took = pool.starmap(_optimise_xor, [(f"sqlite:///{file}", seconds)] * processes, 1)
-    return len(study.trials) / max(took)
-
-
 def optuna_solving(seed):
     """Seconds, in memory, by its genetic sampler, over the entries that count."""
 

@@ -1,6 +1,7 @@
 """Run experiments, hand them to a daemon, or be the daemon."""
 
 import logging
+import sys
 import time as clock
 from collections.abc import Callable
 from pathlib import Path
@@ -12,7 +13,7 @@ from evod.api.config import Location, find_url
 from evod.api.experiment import Experiment
 from evod.api.lab import Lab
 from evod.api.plan import Plan, plan_config, plan_one
-from evod.core.errors import EvodError, InputError
+from evod.core.errors import EvodError, InputError, tame
 from evod.daemon.outage import Outage
 from evod.daemon.pool import Pool
 from evod.daemon.service import pool_for, serve
@@ -21,7 +22,6 @@ from evod.store.database import Database, Unavailable
 from evod.store.submissions import take_in
 
 log = logging.getLogger(__name__)
-summaries = logging.getLogger("evod.summary")
 
 Watch = Callable[[Lab], None]
 """Called a few times a second while experiments run."""
@@ -34,6 +34,7 @@ def run(
     name: str | None = None,
     url: Location | None = None,
     workers: int | None = None,
+    quiet: bool = False,
     **settings: Any,
 ) -> Experiment:
     """Run an experiment to the end of its budget. Called again, it resumes.
@@ -42,10 +43,11 @@ def run(
     2-D array. A table's `target` is a column's name, its number from 1, or an array of values.
     `settings` are the keys of an experiment in a config file, such as `task="xor"`, `time="30s"`,
     `seed=2` or `search={"islands": 4}`. With `workers=0` the evaluations are done in this process.
+    What was understood of a table is printed on standard error, unless `quiet`.
     """
     if settings.keys() & {"seeds", "sweep"}:
         raise InputError("`run` makes one experiment. For repeats or a sweep, use `run_study`.")
-    return _run(plan_one(name, url, _written(data, target, settings)), workers)[0]
+    return _run(plan_one(name, url, _written(data, target, settings)), workers, quiet)[0]
 
 
 def run_study(
@@ -113,7 +115,9 @@ def run_config(
     return _run(plan_config(Path(path), url), workers)
 
 
-def _run(plan: Plan, workers: int | None) -> list[Experiment]:
+def _run(plan: Plan, workers: int | None, quiet: bool = False) -> list[Experiment]:
+    if not quiet:
+        print_summaries(plan)
     plan.use_workers(workers or None)
     lab, names = execute(plan, in_process=workers == 0), set(plan.names)
     for row in lab.status():
@@ -122,14 +126,17 @@ def _run(plan: Plan, workers: int | None) -> list[Experiment]:
     return [lab[name] for name in plan.names]
 
 
+def print_summaries(plan: Plan) -> None:
+    shown = {one.study or one.series or one.name: one.problem for one in reversed(plan.submissions)}
+    for title, problem in reversed(shown.items()):
+        if lines := problem and problem.summary():
+            print(tame(f"{title}: " + "\n  ".join(lines)), file=sys.stderr)
+
+
 def submit(plan: Plan, *, restart: bool = False) -> Lab:
     """Store all of the plan's experiments or, if one is refused, none."""
     if not plan.names:
         raise InputError("There are no experiments. Add one under [experiments.NAME].")
-    shown = {one.study or one.series or one.name: one.problem for one in reversed(plan.submissions)}
-    for title, problem in reversed(shown.items()):
-        if lines := problem and problem.summary():
-            summaries.info("%s: %s", title, "\n  ".join(lines))
     database = Database.open(plan.url, create=True)
     with database.writing() as connection:
         news = [take_in(connection, one, restart=restart) for one in plan.submissions]

@@ -38,13 +38,17 @@ def _plan(
     source: Path | None, name: str | None, url: str | None, settings: dict[str, Any], **keys: Any
 ) -> "Plan":
     from evod.api.plan import plan_config, plan_one
+    from evod.api.running import print_summaries
     from evod.problems import KIND_BY_KEY
 
     written = settings | options.given(keys)
     is_config = source.suffix.lower() == ".toml" if source else not written.keys() & KIND_BY_KEY
     if is_config:
-        return plan_config(source, url, name, written)
-    return plan_one(name, url, written | ({"data": str(source)} if source else {}))
+        plan = plan_config(source, url, name, written)
+    else:
+        plan = plan_one(name, url, written | ({"data": str(source)} if source else {}))
+    print_summaries(plan)
+    return plan
 
 
 @contextmanager

@@ -121,11 +121,12 @@ class Individual:
         """Merge a trial's evaluations into the summary. Returns the trial's own."""
         added = result.estimate
         if added.samples:
-            samples, self.mean, self.squares = self.estimate.pooled(added)
+            known = self.estimate.pooled(added) if self.evaluations else added
+            samples, self.mean, self.squares = known
             self.score, self.state = result.score, result.state
             if result.cost is not None:
-                known = result.cost if self.cost is None else self.cost
-                self.cost = known + (result.cost - known) * added.samples / samples
+                cost = result.cost if self.cost is None else self.cost
+                self.cost = cost + (result.cost - cost) * added.samples / samples
         self.evaluations += len(result.values)
         self.diverged += len(result.values) - added.samples
         return added

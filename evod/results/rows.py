@@ -52,7 +52,15 @@ class Best(Shown):
     linear_score: NotRequired[float]
     trivial_score: NotRequired[float]
     linear_is_as_good: NotRequired[bool]
+    linear_is_better: NotRequired[bool]
+    trivial_is_as_good: NotRequired[bool]
     rows: NotRequired[int]
+    groups: NotRequired[int | None]
+    columns: NotRequired[list[str]]
+    labels: NotRequired[list[Any]]
+    auc: NotRequired[float | None]
+    confusion: NotRequired[Any]
+    precision: NotRequired[dict[str, float | None]]
     recall: NotRequired[dict[str, float]]
 
 

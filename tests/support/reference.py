@@ -49,7 +49,7 @@ An experiment has one of these. A path is relative to the config file.
 | key | meaning |
 |---|---|
 | `problem` | A function of your own, as `"FILE.py:NAME"` or `"package.module:NAME"`. |
-| `data` | A table to learn, with `target`. |
+| `data` | A table to learn, with `target`, and perhaps a file of `test` rows. |
 | `patterns` | A file of rows to learn exactly, with `outputs`. |
 | `task` | One of the papers' tasks. |
 """

@@ -24,7 +24,7 @@ NUMBERS = 10_000
 ADD_UNIT, ADD_LINK, DROP_LINK = 0.03, 0.1, 0.05
 """The chance of each in a mutation."""
 
-STEPS = 1.0, 0.5, 0.25, 0.1, 0.03
+STEPS = 2.0, 1.0, 0.5, 0.2, 0.05
 """A mutation moves weights by about one of these."""
 
 MOST_WEIGHT = 30.0

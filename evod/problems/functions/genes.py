@@ -56,7 +56,7 @@ class Real(Gene):
         self.low, self.high, self.log = self._exact(low), self._exact(high), log
         self._start, end = (math.log(end) if log else end for end in self._ends())
         self._span = end - self._start
-        self._places = DIGITS - math.floor(math.log10(low if log else high - low))
+        self._grid = 10.0 ** min(max(DIGITS - math.floor(math.log10(high - low)), 0), 300)
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.low}, {self.high}{', log=True' * self.log})"
@@ -68,11 +68,14 @@ class Real(Gene):
         return self.low, self.high
 
     def _rounded(self, value: float) -> float:
-        return float(f"{value:.{DIGITS}g}") if self.log else round(value, self._places) + 0.0
+        return float(f"{value:.{DIGITS}g}") if self.log else round(value * self._grid) / self._grid
 
     def _at(self, position: float) -> float:
         value = self._start + self._span * position
-        value = self._rounded(math.exp(value) if self.log else value)
+        return self._within(math.exp(value) if self.log else value)
+
+    def _within(self, value: float) -> float:
+        value = self._rounded(value)
         return self.low if value < self.low else self.high if value > self.high else value
 
     def position(self, value: float) -> float:
@@ -84,8 +87,7 @@ class Real(Gene):
     def blend(self, a: float, b: float, share: float) -> float:
         if a == b:
             return a
-        start = self.position(a)
-        return self._at(start + share * (self.position(b) - start))
+        return self._within(a * (b / a) ** share if self.log else a + share * (b - a))
 
     def mutate(self, value: float, rng: Random) -> float:
         step = (2 * rng.random() - 1) * LARGEST_STEP * 0.5 ** int(OCTAVES * rng.random())

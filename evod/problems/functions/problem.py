@@ -123,11 +123,6 @@ class FunctionProblem(BaseProblem):
     def cost(self, individual: Individual) -> float | None:
         return individual.cost
 
-    def summary(self) -> list[str]:
-        assert self.code
-        given, front = self.code.problem, f", and keep {self.cost_name} low" * bool(self.cost_name)
-        return [f"{given.direction} {given.name}{front}"]
-
     def measures(self, individual: Individual, mean: float | None) -> dict[str, Any]:
         size = {"connections": individual.size} if individual.size else {}
         return size | ({"cost": individual.cost} if self.cost_name else {})
@@ -157,7 +152,8 @@ class FunctionProblem(BaseProblem):
 
     def title(self, best: Row) -> str:
         cost = f", with {self.cost_name} {figure(best['cost'])}" if self.cost_name else ""
-        return f"winner is individual {best['individual']}{cost}"
+        aim = "highest" if self.objective.maximize else "lowest"
+        return f"winner is individual {best['individual']}{cost} ({aim} fitness wins)"
 
     def _measured(self, shown: Row, kind: str) -> str:
         count, failed = shown["evaluations"], shown["diverged"]

@@ -6,6 +6,7 @@ from random import Random
 from typing import Any, Self
 
 import numpy as np
+from pydantic_core import from_json, to_json
 
 from evod.core.arrays import Doubles
 from evod.core.encoding import mutated_genes
@@ -42,6 +43,13 @@ class Genes(Genome):
 
     def _genotype(self, values: list[Any]) -> Any:
         return values
+
+    def write(self, genotype: Any) -> str:
+        """Genes are plain values, so the quicker library will do."""
+        return to_json(genotype).decode()
+
+    def read(self, text: str) -> Any:
+        return from_json(text)
 
     def random_genotype(self, rng: Random) -> Any:
         return self._genotype([gene.draw(rng) for gene in self.genes])
@@ -80,7 +88,7 @@ class Space(Genes):
         self.names = list(genes)
 
     def values(self, genotype: Any) -> list[Any]:
-        return [genotype[name] for name in self.names]
+        return list(map(genotype.__getitem__, self.names))
 
     def _genotype(self, values: list[Any]) -> dict[str, Any]:
         return dict(zip(self.names, values, strict=True))

@@ -108,12 +108,6 @@ class PatternProblem(NetworkProblem):
     def evaluator(self) -> Callable[[], Evaluator]:
         return partial(evaluator, self.settings, self.task)
 
-    def summary(self) -> list[str]:
-        if self.settings.task:
-            return []
-        (rows, inputs), outputs = self.task.inputs.shape, len(self.task.output_names)
-        return [f"{rows:,} patterns, with {inputs:,} inputs and {outputs:,} outputs"]
-
     def model(self, individual: Individual) -> Model:
         """It is trained now, the same way each time, and the best of 16 replicates is taken."""
         task, seed = self.task, derive_seed(self.settings.seed, "model", individual.id)
