@@ -1,30 +1,42 @@
-"""Small networks for real tables: evod beside its own random search and three kinds of MLP.
+"""evod beside the best small models of other kinds, at equal size, on real tables.
 
-    scripts/benchmark tables FOLDER digits=340 letter
+    scripts/benchmark tables FOLDER [NAME ...]
 
-FOLDER holds NAME.train.csv and NAME.test.csv, with the answer in the column `target`. Nothing is
-chosen on the test file. Scores are accuracy or R², in percent.
+FOLDER holds NAME.train.csv and NAME.test.csv, gzipped or not, with the answer in the column
+`target`. Nothing is chosen on the test file. The rivals' scores are read from FOLDER/scores.csv
+where that has the table, and are otherwise computed, which takes minutes for each table.
+
+Tables are dealt alternately, by name, into two halves; NAME_600 goes with NAME. Develop on the
+first half only, so that the second says how the method does on new tables.
 """
 
 import argparse
+import csv
+import re
 import statistics
-from collections import defaultdict
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pandas as pd
-from sklearn.metrics import accuracy_score, r2_score
+from sklearn.metrics import accuracy_score, balanced_accuracy_score, r2_score
 
 import evod
 from benchmarks.measuring import heading, row
-from benchmarks.peers.mlps import mlps
 
 CORES = 2
-CONTENDERS = "mlps", "genitor", "random"
+SIZES = 25, 100, 400, 1600
+METRICS = {"r2": r2_score, "accuracy": accuracy_score, "balanced": balanced_accuracy_score}
+METRIC_NAMES = {"R²": "r2", "accuracy": "accuracy", "balanced accuracy": "balanced"}
 
 
-def search(path, test, algorithm, limit, seconds, seed):
-    """The test score and the size of the front's members that a user might pick."""
+def read(folder, name, part):
+    path = next(folder.glob(f"{name}.{part}.csv*"))
+    return path, pd.read_csv(path, keep_default_na=False, na_values=[""])
+
+
+def search(path, test, metric, options):
+    """The metric, and the test scores of the members that a user would pick from the front."""
+    kind = metric and ("regression" if metric == "r2" else "classification")
     with TemporaryDirectory() as folder:
         experiment = evod.run(
             path,
@@ -32,65 +44,60 @@ def search(path, test, algorithm, limit, seconds, seed):
             url=Path(folder, "evod.db"),
             workers=CORES,
             holdout=0.0,
-            time=seconds,
-            seed=seed,
-            kind="regression" if is_regression(test) else "classification",
-            search={"algorithm": algorithm},
+            time=options.seconds,
+            seed=options.seed,
+            kind=kind,
         )
-        front = experiment.front()
-        picks = {}
-        if limit:
-            within = [member for member in front if member["connections"] <= limit]
-            picks[f"within {limit:,}"] = within[-1] if within else None
-        picks["recommended"] = next(member for member in front if member["recommended"])
-        picks["best validated"] = front[-1]
-        for label, member in picks.items():
-            if member:
-                answers = experiment.model(member["individual"]).predict(test)
-                yield f"evod {algorithm}, {label}", score(test, answers), member["connections"]
+        metric, front = metric or METRIC_NAMES[experiment.best()["metric"]], experiment.front()
+
+        def tested(member):
+            answers = pd.Series(experiment.model(member["individual"]).predict(test))
+            kind = float if metric == "r2" else str
+            return METRICS[metric](test["target"].astype(kind), answers.astype(kind))
+
+        found = {
+            size: tested([member for member in front if member["connections"] <= size][-1])
+            for size in SIZES
+        }
+        chosen = next(member for member in front if member["recommended"])
+        found |= {"test": tested(chosen), "shown": chosen["score"], "size": chosen["connections"]}
+    return metric, found
 
 
-def is_regression(table):
-    return table["target"].dtype.kind == "f"
+def measure(name, stored, options):
+    """One table's figures, in points. Each score goes with the size of the same network."""
+    (path, train), (_, test) = (read(options.folder, name, part) for part in ("train", "test"))
+    metric, ours = search(path, test, stored.get("metric"), options)
+    if not stored or options.own_rivals:
+        from benchmarks.peers.small_models import rivals
+
+        stored = rivals(train, test, metric, METRICS[metric], SIZES)
+
+    def lead(mine, theirs):
+        return 100 * (ours[mine] - float(stored[theirs]))
+
+    return {
+        **{f"within {size:,}": lead(size, f"rival_{size}") for size in SIZES},
+        "100 against 400": lead(100, "rival_400"),
+        "recommended: test": 100 * ours["test"],
+        "connections": ours["size"],
+        "against any size": lead("test", "large"),
+        "against linear": lead("test", "linear"),
+        "shown less test": 100 * (ours["shown"] - ours["test"]),
+    }
 
 
-def score(test, answers):
-    if is_regression(test):
-        return r2_score(test["target"], answers)
-    return accuracy_score(test["target"].astype(str), pd.Series(answers).astype(str))
+def summarise(label, tables):
+    means = {key: statistics.mean(table[key] for table in tables) for key in tables[0]}
+    means["connections"] = round(statistics.geometric_mean(t["connections"] for t in tables))
+    behind = sum(table["against linear"] < -1 for table in tables)
+    apart = statistics.mean(abs(table["shown less test"]) for table in tables)
+    show(f"**{label}**, {len(tables)} tables", means, digits=2)
+    return f"{label}: {behind} over a point behind linear; shown and test {apart:.2f} apart."
 
 
-def measure(name, limit, options):
-    path = options.folder / f"{name}.train.csv"
-    train, test = pd.read_csv(path), pd.read_csv(options.folder / f"{name}.test.csv")
-    seeds = range(1, options.seeds + 1)
-    if "mlps" in options.contenders:
-        cpu_seconds, regression = CORES * options.seconds, is_regression(test)
-        found = [
-            (label, score(test, answers), size)
-            for seed in seeds
-            for label, answers, size in mlps(train, test, regression, cpu_seconds, seed)
-        ]
-        smallest = report(name, found)
-        limit = limit or smallest // 2
-    for algorithm in options.contenders:
-        if algorithm != "mlps":
-            runs = (search(path, test, algorithm, limit, options.seconds, seed) for seed in seeds)
-            report(name, [pick for run in runs for pick in run])
-
-
-def report(name, found):
-    """Prints the medians of each label's runs. Returns the least of the median sizes."""
-    runs = defaultdict(list)
-    for label, *figures in found:
-        runs[label].append(figures)
-    medians = []
-    for label, figures in runs.items():
-        scores, sizes = zip(*figures, strict=True)
-        medians.append(statistics.median_low(sizes))
-        each = ", ".join(f"{100 * value:.1f}" for value in scores)
-        row(name, label, f"{100 * statistics.median(scores):.1f}", f"{medians[-1]:,}", each)
-    return min(medians)
+def show(name, figures, digits=1):
+    row(name, *(f"{v:.{digits}f}" if isinstance(v, float) else v for v in figures.values()))
 
 
 def main(arguments):
@@ -100,20 +107,27 @@ def main(arguments):
         formatter_class=argparse.RawTextHelpFormatter,
     )
     parser.add_argument("folder", type=Path)
-    parser.add_argument(
-        "sets",
-        nargs="*",
-        metavar="NAME[=LIMIT]",
-        help="by default all; LIMIT is in connections, by default half the smallest MLP's",
-    )
-    parser.add_argument("--seeds", type=int, default=3)
-    parser.add_argument("--seconds", type=float, default=30, help=f"of each run, on {CORES} cores")
-    parser.add_argument("--contenders", nargs="+", choices=CONTENDERS, default=CONTENDERS)
+    parser.add_argument("names", nargs="*", metavar="NAME", help="by default all")
+    parser.add_argument("--seconds", type=float, default=15, help=f"of each run, on {CORES} cores")
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--own-rivals", action="store_true", help="compute them in any case")
     options = parser.parse_args(arguments)
-    present = sorted(
-        path.name.removesuffix(".train.csv") for path in options.folder.glob("*.train.csv")
-    )
-    heading("set", "contender", "median test score", "connections", "each seed")
-    for entry in options.sets or present:
-        name, _, limit = entry.partition("=")
-        measure(name, int(limit or 0), options)
+    present = sorted(path.name.split(".train.")[0] for path in options.folder.glob("*.train.csv*"))
+    source = {name: re.sub(r"_\d+$", "", name) for name in present}
+    first_half = sorted(set(source.values()))[::2]
+    scores = options.folder / "scores.csv"
+    lines = scores.read_text().splitlines() if scores.exists() else []
+    stored = {line["name"]: line for line in csv.DictReader(lines)}
+
+    found = {}
+    for name in options.names or present:
+        found[name] = measure(name, stored.get(name, {}), options)
+        if len(found) == 1:
+            heading("table", *found[name])
+        show(name, found[name])
+    halves = {
+        "first half": [found[name] for name in found if source[name] in first_half],
+        "second half": [found[name] for name in found if source[name] not in first_half],
+        "all": list(found.values()),
+    }
+    print("", *[summarise(*half) for half in halves.items() if half[1]], sep="\n")
