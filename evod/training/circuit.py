@@ -12,7 +12,7 @@ from evod.core.arrays import Doubles, Floats, Integers
 from evod.networks.network import Network
 from evod.training import lanes
 from evod.training.compiling import compiled
-from evod.training.kernel import ACTIVATIONS, UNIT, Circuit
+from evod.training.kernel import UNIT, Circuit
 
 _FREE = (-math.inf, math.inf)
 NO_BOUNDS = np.empty((0, 2), np.float32)
@@ -31,8 +31,9 @@ def _wiring(network: Network) -> tuple[Integers, Integers]:
     rows, first = [], 0
     for index, unit in enumerate(network.units):
         inner, last = first + bisect_left(unit.sources, network.inputs), first + len(unit.sources)
-        activation, target = ACTIVATIONS.index(unit.activation), max(index - network.hidden, -1)
-        rows.append((1 + network.inputs + index, first, inner, last, activation, target))
+        rows.append(
+            (1 + network.inputs + index, first, inner, last, max(index - network.hidden, -1))
+        )
         first = last
     sources = [source + 1 for unit in network.units for source in unit.sources]
     return np.array(rows, np.int32), np.array(sources, np.uint32)
@@ -73,11 +74,11 @@ def assemble(networks: Sequence[Network]) -> tuple[Circuit, list[Span]]:
 
     used = np.bincount(source, minlength=1 + inputs)[1 : 1 + inputs].nonzero()[0].astype(np.uint32)
     slots = 1 + inputs + unit
-    state = lanes.zeros(2 * connection + 3 * slots)
+    state = lanes.zeros(2 * connection + 4 * slots)
     weight, change = state[: 2 * connection].reshape(2, connection, lanes.WIDTH)
-    output, error, tsse = state[2 * connection :].reshape(3, slots, lanes.WIDTH)
+    output, spare, error, tsse = state[2 * connection :].reshape(4, slots, lanes.WIDTH)
     wiring = units.view(UNIT)[:, 0], source, used, _bounds(networks)
-    return Circuit(*wiring, weight, change, output, error, tsse), spans
+    return Circuit(*wiring, weight, change, output, spare, error, tsse), spans
 
 
 def _bounds(networks: Sequence[Network]) -> Floats:

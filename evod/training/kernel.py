@@ -1,29 +1,20 @@
-"""The kernel: per-pattern backpropagation with momentum, sixteen replicates at a time."""
+"""The kernel for patterns: per-pattern backpropagation with momentum, sixteen replicates at a time.
 
-from typing import NamedTuple, get_args
+Every unit is logistic. A pattern's changes to the weights are made during the next pattern's
+forward pass, so that each weight is fetched once for both. No bit of a result differs for that.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from evod.core.arrays import Array, Floats, Integers
-from evod.networks.network import Activation
+from evod.training.activations import logistic
 from evod.training.compiling import compiled, inlined
-from evod.training.lanes import (
-    Lanes,
-    absolute,
-    clip,
-    exp,
-    fma,
-    if_less,
-    only,
-    splat,
-    vectors,
-)
-
-ACTIVATIONS: tuple[Activation, ...] = get_args(Activation)
-LOGISTIC, TANH, RELU, ELU, LINEAR, SOFTMAX = range(len(ACTIVATIONS))
+from evod.training.lanes import Lanes, absolute, clip, fma, if_less, only, splat, vectors
 
 UPKEEP = 64
-"""Patterns between two rounds of weight decay."""
+"""Patterns between two roundings of the changes that have faded."""
 
 UNIT = np.dtype(
     [
@@ -31,7 +22,6 @@ UNIT = np.dtype(
         ("first", np.uint32),  # its connections are first..last,
         ("inner", np.uint32),  # of which inner..last come from other units, not from inputs
         ("last", np.uint32),
-        ("activation", np.int32),
         ("target", np.int32),  # its column of the targets; -1 for a hidden unit
     ]
 )
@@ -52,7 +42,8 @@ class Circuit(NamedTuple):
     """`[connection, lane]`, like `change`, the last change of each weight."""
     change: Floats
     output: Floats
-    """`[slot, lane]`, like `error` and `tsse`."""
+    """`[slot, lane]`, like the next three. This and `spare` take turns to hold a pattern's."""
+    spare: Floats
     error: Floats
     tsse: Floats
     present: Integers = np.empty(0, np.uint16)
@@ -74,17 +65,10 @@ class Rule(NamedTuple):
     """How weights change."""
 
     rate: float
-    final_rate: float
-    """The rate moves to this in a straight line."""
     momentum: float = 0.0
     offset: float = 0.0
     """Added to the derivative of an output."""
-    cross_entropy: bool = False
-    """Descend cross-entropy instead of squared error. TSSE is counted either way."""
-    decay: float = 0.0
-    """The L2 penalty, and `shrinkage` the L1 penalty, on weights that are not biases."""
-    shrinkage: float = 0.0
-    backward: bool = True
+    learns: bool = True
     """If not, the network is only measured."""
 
 
@@ -102,126 +86,94 @@ class Probes(NamedTuple):
 
 
 @inlined
-def activate(net: Lanes, activation: int) -> Lanes:
-    if activation == LOGISTIC:
-        return 1.0 / (1.0 + exp(net, -1.0))
-    if activation == TANH:
-        return 2.0 / (1.0 + exp(net, -2.0)) - 1.0
-    if activation == RELU:
-        return if_less(net, 0.0, 0.0, net)
-    if activation == ELU:
-        return if_less(net, 0.0, exp(net, 1.0) - 1.0, net)
-    return net
+def _forward(
+    circuit: Circuit, rule: Rule, before: Lanes, output: Lanes, learns: bool, is_free: bool
+) -> None:
+    """Compute `output`. If it `learns`, each weight first moves by the deltas for `before`."""
+    units, source, bounds, present = circuit.units, circuit.source, circuit.bounds, circuit.present
+    weight, change, error = vectors(circuit.weight), vectors(circuit.change), vectors(circuit.error)
+    rate, momentum = np.float32(rule.rate), np.float32(rule.momentum)
+    for u in range(len(units)):
+        unit = units[u]
+        net, stride, c = splat(0.0), rate * error[unit.slot], np.uint64(unit.first)
+        slot, last = unit.slot, np.uint64(unit.last)
+        while c < last:
+            now, origin = weight[c], source[c]
+            if learns:
+                change[c] = moved = fma(stride, before[origin], momentum * change[c])
+                now += moved
+                if not is_free and len(bounds):
+                    now = clip(now, bounds[c, 0], bounds[c, 1])
+                if not is_free and len(present):
+                    now = only(present[c], now)
+                weight[c] = now
+            net = fma(now, output[origin], net)
+            c += np.uint64(1)
+        error[slot] = splat(0.0)
+        output[slot] = logistic(net)
 
 
 @inlined
-def derivative(output: Lanes, activation: int) -> Lanes:
-    if activation == LOGISTIC:
-        return output * (1.0 - output)
-    if activation == TANH:
-        return 1.0 - output * output
-    if activation == RELU:
-        return if_less(0.0, output, 1.0, 0.0)
-    if activation == ELU:
-        return if_less(output, 0.0, output + 1.0, 1.0)
-    return splat(1.0)
-
-
-@inlined
-def softmax(output: Lanes, first: int, last: int) -> None:
-    top = output[first]
-    for slot in range(first, last):
-        top = if_less(top, output[slot], output[slot], top)
-    total = splat(0.0)
-    for slot in range(first, last):
-        output[slot] = exp(output[slot] - top, 1.0)
-        total += output[slot]
-    share = 1.0 / total
-    for slot in range(first, last):
-        output[slot] *= share
+def _backward(
+    circuit: Circuit, lesson: Lesson, rule: Rule, output: Lanes, row: int, counts: bool
+) -> None:
+    """Leave each unit's delta in `error`."""
+    units, source, weight = circuit.units, circuit.source, vectors(circuit.weight)
+    error, tsse = vectors(circuit.error), vectors(circuit.tsse)
+    seen, offset = only(lesson.lanes[row], splat(1.0)), np.float32(rule.offset)
+    for u in range(len(units) - 1, -1, -1):
+        unit = units[np.uint32(u)]  # Numba would check a signed index for wrapping.
+        slot, c, last = unit.slot, np.uint64(unit.inner), np.uint64(unit.last)
+        delta, value = error[slot], output[slot]
+        gain = value * (1.0 - value)
+        if unit.target >= 0:
+            miss = seen * (lesson.targets[row, np.uint32(unit.target)] - value)
+            if counts:
+                tsse[slot] = fma(miss, miss, tsse[slot])
+            delta += miss
+            gain += offset
+        error[slot] = delta = delta * gain
+        while c < last:
+            error[source[c]] = fma(weight[c], delta, error[source[c]])
+            c += np.uint64(1)
 
 
 @compiled
 def backpropagate(circuit: Circuit, lesson: Lesson, rule: Rule, probes: Probes, last: int) -> None:
     """Present the lesson's rows, adding the squared errors of the `last` ones to `tsse`."""
-    units, source, used, bounds = circuit.units, circuit.source, circuit.used, circuit.bounds
-    weight, change = vectors(circuit.weight), vectors(circuit.change)
-    output, error, tsse = vectors(circuit.output), vectors(circuit.error), vectors(circuit.tsse)
-    unrest, trace = vectors(probes.unrest), probes.trace
-    inputs, targets, lanes, order = lesson
-    slots, steps, momentum = len(circuit.output), len(order), np.float32(rule.momentum)
-    slope = (rule.final_rate - rule.rate) / steps
-    output[0] = splat(1.0)
+    weight, change, tsse = vectors(circuit.weight), vectors(circuit.change), vectors(circuit.tsse)
+    before, output = vectors(circuit.spare), vectors(circuit.output)
+    unrest, trace, steps = vectors(probes.unrest), probes.trace, len(lesson.order)
+    is_free = len(circuit.bounds) + len(circuit.present) == 0
+    before[0] = output[0] = splat(1.0)
 
-    for step in range(steps):
-        row, rate = order[step], rule.rate + slope * step
-
-        for column in used:
-            output[1 + column] = splat(inputs[row, column])
-        for u in range(len(units)):
-            unit = units[u]
-            net = splat(0.0)
-            for c in range(unit.first, unit.last):
-                net = fma(weight[c], output[source[c]], net)
-            output[unit.slot] = activate(net, unit.activation)
-            error[unit.slot] = splat(0.0)
-        if units[-1].activation == SOFTMAX:
-            softmax(output, slots - targets.shape[1], slots)
-
-        for u in range(len(units) - 1, -1, -1):
-            unit = units[np.uint32(u)]  # Numba would check a signed index for wrapping.
-            delta, gain = error[unit.slot], derivative(output[unit.slot], unit.activation)
-            if unit.target >= 0:
-                miss = only(lanes[row], targets[row, np.uint32(unit.target)] - output[unit.slot])
-                if step >= steps - last:
-                    tsse[unit.slot] = fma(miss, miss, tsse[unit.slot])
-                delta += miss
-                gain = splat(1.0) if rule.cross_entropy else gain + rule.offset
-            if not rule.backward:
-                continue
-            error[unit.slot] = delta = delta * gain
-            stride = rate * delta
-            # Inputs need no error, and without momentum half of the memory need not be touched.
-            if momentum or len(probes.unrest):
-                for c in range(unit.first, unit.inner):
-                    change[c] = moved = fma(stride, output[source[c]], momentum * change[c])
-                    weight[c] += moved
-                for c in range(unit.inner, unit.last):
-                    before, slot = weight[c], source[c]
-                    error[slot] = fma(before, delta, error[slot])
-                    change[c] = moved = fma(stride, output[slot], momentum * change[c])
-                    weight[c] = before + moved
-            else:
-                for c in range(unit.first, unit.inner):
-                    weight[c] = fma(stride, output[source[c]], weight[c])
-                for c in range(unit.inner, unit.last):
-                    before, slot = weight[c], source[c]
-                    error[slot] = fma(before, delta, error[slot])
-                    weight[c] = fma(stride, output[slot], before)
-
-        if step % UPKEEP == UPKEEP - 1 and rule.backward:
-            keep, pull = 1 - UPKEEP * rate * rule.decay, UPKEEP * rate * rule.shrinkage
-            for c in range(len(source)):
-                if momentum:  # Rounds off a fading change before it turns denormal, and slow.
-                    change[c] = (change[c] + 1e-12) - 1e-12
-                if source[c] and (rule.decay or rule.shrinkage):
-                    weight[c] = keep * weight[c] - clip(weight[c], -pull, pull)
-        for c in range(len(bounds)):
-            weight[c] = clip(weight[c], bounds[c, 0], bounds[c, 1])
-        for c in range(len(circuit.present)):
-            weight[c] = only(circuit.present[c], weight[c])
-
-        for c in range(len(probes.unrest)):
+    for step in range(steps + 1):  # The last pass only makes the last changes.
+        row, learns = lesson.order[min(step, steps - 1)], rule.learns and step > 0
+        for column in circuit.used:
+            output[1 + column] = splat(lesson.inputs[row, column])
+        # Constant arguments give the usual case a loop of its own, with no tests in it.
+        if learns and is_free:
+            _forward(circuit, rule, before, output, True, True)
+        else:
+            _forward(circuit, rule, before, output, learns, False)
+        if learns and step % UPKEEP == 0:
+            for c in range(len(circuit.source)):  # Before a fading change turns denormal, and slow.
+                change[c] = (change[c] + 1e-12) - 1e-12
+        for c in range(len(probes.unrest) * learns):
             if probes.by_signs:
                 unrest[c] += if_less(weight[c] * (weight[c] - change[c]), 0.0, 1.0, 0.0)
             else:
                 unrest[c] += absolute(change[c])
+        if step == steps:
+            break
+        _backward(circuit, lesson, rule, output, row, step >= steps - last)
         for traced in range(trace.shape[1]):
-            slot, lane = slots - trace.shape[1] + traced, probes.watched[step]
-            trace[step, traced, 0] = circuit.output[slot, lane]
+            slot, lane = len(circuit.error) - trace.shape[1] + traced, probes.watched[step]
+            trace[step, traced, 0] = (circuit.spare if step % 2 else circuit.output)[slot, lane]
             trace[step, traced, 1] = circuit.error[slot, lane]
+        before, output = output, before
 
     # A saturated unit can hide an infinite weight. This turns its lane's TSSE into NaN.
-    for unit in units:
+    for unit in circuit.units:
         for c in range(unit.first, unit.last):
             tsse[unit.slot] += weight[c] * 0.0

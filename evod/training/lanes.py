@@ -112,6 +112,15 @@ def fma(_: Any, a: Any, b: Any, c: Any) -> Any:
 
 
 @_intrinsic
+def sqrt(_: Any, x: Any) -> Any:
+    def emit(builder: Any, operand: Any) -> Any:
+        kind, name = ir.FunctionType(_FLOATS, [_FLOATS]), f"llvm.sqrt.v{WIDTH}f32"
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [operand])
+
+    return _lanes(x), _lower(emit)
+
+
+@_intrinsic
 def if_less(_: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
     """`then` in the lanes where `a < b`, and `otherwise` in the rest, NaN's included."""
 
@@ -141,6 +150,34 @@ def _power_of_two(_: Any, low_bits: Any) -> Any:
         return builder.bitcast(shifted, _FLOATS)
 
     return _lanes(low_bits), _lower(emit)
+
+
+def _folding(gap: int) -> Callable[..., Lanes]:
+    """Add the lanes that are `gap` apart. The sums of `a` and of `b` take turns in the result."""
+    near = [lane if lane & gap == 0 else WIDTH + lane for lane in range(WIDTH)]
+
+    def emit(builder: Any, a: Any, b: Any) -> Any:
+        far = _INTEGERS([lane ^ gap for lane in near])
+        return builder.fadd(
+            builder.shuffle_vector(a, b, _INTEGERS(near)), builder.shuffle_vector(a, b, far)
+        )
+
+    return _intrinsic(lambda _, a, b: (_lanes(a, b), _lower(emit)))
+
+
+_fold8, _fold4, _fold2, _fold1 = map(_folding, (8, 4, 2, 1))
+
+
+@inlined
+def _fold_four(items: Lanes, at: int) -> Lanes:
+    return _fold4(_fold8(items[at], items[at + 8]), _fold8(items[at + 4], items[at + 12]))
+
+
+@inlined
+def totals(items: Lanes, at: int) -> Lanes:
+    """In lane `n`, the sum of the lanes of `items[at + n]`."""
+    even = _fold2(_fold_four(items, at), _fold_four(items, at + 2))
+    return _fold1(even, _fold2(_fold_four(items, at + 1), _fold_four(items, at + 3)))
 
 
 @inlined

@@ -4,9 +4,11 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from evod.core.trial import Individual, SearchState, Trial
+from evod.core.objective import Objective
+from evod.core.trial import SearchState, Trial
 from evod.networks.model import Model
 from evod.networks.task import FOLDS, Task
+from evod.problems.tables.scores import metric, score
 from evod.problems.tables.search.problem import TableSearch, encoding_for, evaluator
 from evod.problems.tables.search.settings import TableSearchSettings
 from evod.search import search_for
@@ -30,38 +32,33 @@ def coding(task, epochs=2, rate=0.02, **settings):
     return encoding_for(TableSearchSettings.resolve(written), task)
 
 
-def train(encoding, genotype, weights=None, seed=1):
-    return evaluator(encoding.settings, encoding.task).evaluate(
-        [Trial(0, 1, genotype, seed, FOLDS, weights)]
-    )[0]
+def trainer(encoding, preprocessing=None):
+    """A function that does one trial, with one teacher for all."""
+    training = evaluator(encoding.settings, encoding.task, preprocessing)
 
+    def train(genotype, state=None, seed=1):
+        return training.evaluate([Trial(99, 1, genotype, seed, FOLDS, state)])[0]
 
-def parent(encoding, genotype):
-    born = Individual(1, genotype, encoding.develop(genotype).connections, "founder", (), 0)
-    born.record(train(encoding, genotype))
-    born.loss = born.mean
-    return born
+    return train
 
 
 def answers(network, weights, task):
     return Model(network, weights, None).forward(task.inputs)
 
 
-def posed(encoding):
-    summary = SimpleNamespace(searched_rows=len(encoding.task.inputs))
-    about = SimpleNamespace(empty_task=lambda: encoding.task, summary=summary)
-    concrete = type(
-        "Search", (TableSearch,), {"pose": None, "evaluator": None, "model": None, "title": None}
-    )
-    return concrete(encoding.settings, None, about)
+def scored(encoding, member, task):
+    outputs = answers(encoding.develop(member.genotype), member.state["model"], task)
+    return score(metric(task), outputs, task.targets)
 
 
 def evolve(encoding, trials):
-    search, training = (
-        search_for(posed(encoding), SearchState()),
-        evaluator(encoding.settings, encoding.task),
-    )
+    """The front."""
+    parts = {"pose": None, "model": None, "title": None, "objective": Objective("", maximize=True)}
+    about = SimpleNamespace(empty_task=lambda: encoding.task)
+    problem = type("Search", (TableSearch,), parts)(encoding.settings, None, about)
+    search = search_for(problem, SearchState())
+    training = evaluator(encoding.settings, encoding.task)
     for _ in range(trials):
         search.ask()
         search.tell(training.evaluate(search.state.waiting[:1])[0])
-    return search.living()
+    return problem.front(search.living())

@@ -36,25 +36,20 @@ def sizes(population):
 
 
 @given(FIGURES, st.randoms())
-def test_the_ranking_depends_on_the_members_alone_and_keeps_the_ends(figures, rng):
+def test_the_ranking_depends_on_the_members_alone_and_keeps_the_smallest(figures, rng):
     population = members(figures)
     order = ranked(population)
     assert order == ranked(rng.sample(population, len(population)))
     assert sorted(order, key=lambda member: member.id) == population
     sound = [member for member in population if member.score is not None]
     assert set(order[: len(sound)]) == set(sound)
-    if sound:
-        assert order[0].score == max(member.score for member in sound)
-        assert min(sizes(sound)) in sizes(order[:2])
+    if len(sound) > 2:
+        assert min(sizes(sound)) in sizes(order[: len(sound) - 1])
 
 
-def test_the_beaten_rank_last_and_then_the_crowded():
-    figures = [(5, 30), (20, 20), (21, 19), (22, 18), (60, 5), (25, 25), (30, None)]
-    assert sizes(ranked(members(figures))) == [60, 5, 22, 20, 21, 25, 30]
-
-
-def test_a_far_smaller_network_does_not_drive_out_a_large_one():
-    assert sizes(ranked(members([(10, 5), (15, 6), (100, 9)]))) == [10, 100, 15]
+def test_members_rank_by_what_they_add_and_the_beaten_last():
+    figures = [(5, 30), (20, 20), (21, 19), (22, 18), (60, 5), (25, 25), (30, None), (61, 6)]
+    assert sizes(ranked(members(figures))) == [60, 22, 5, 20, 21, 61, 25, 30]
 
 
 @given(FIGURES)
@@ -67,8 +62,9 @@ def test_the_front_rises_and_leaves_out_only_the_beaten(figures):
             assert any(other.size <= member.size and other.score >= member.score for other in shown)
 
 
-def test_more_rows_tell_more_networks_apart():
-    shown = front(members([(3, 30), (10, 11.5), (40, 10.2), (400, 10)]))
-    assert recommended(shown, 100).size == 10
-    assert recommended(shown, 100_000).size == 40
-    assert recommended(shown[:1], 10).size == 3
+def test_a_surer_score_tells_more_networks_apart():
+    shown = members([(3, 30), (10, 10.5), (40, 10.1), (400, 10)])
+    for error, size in (0.05, 10), (0.001, 40):
+        shown[-1].state = {"standard error": [error]}
+        assert recommended(shown).size == size
+    assert recommended(shown[:1]).size == 3

@@ -4,29 +4,17 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from small_tables import answers, coding, parent, table
+from small_tables import coding, table
 from support.networks import random_network
 
 from evod.core.errors import InputError
+from evod.core.trial import Individual
 from evod.networks.network import BIAS, Network, Unit
-from evod.problems.tables.search.sparse import FOUNDERS
-from evod.problems.tables.search.surgery import Surgery
+from evod.problems.tables.search.sparse import FOUNDERS, OPERATORS, Plan
 
-TASK = table("multiclass", rows=64)
-SPARSE = coding(TASK, epochs=1)
+SPARSE = coding(table("multiclass"))
 BINARY = coding(table("binary"))
 SEEDS = st.integers(0, 2**32)
-
-
-def operated(genotype, saliency):
-    """A surgery on a network whose weights are 1, 2, 3, ... in every lane."""
-    lanes = np.arange(1, len(saliency) + 1)[:, None] * np.ones(16)
-    return Surgery(BINARY.develop(genotype), {"lanes": lanes, "saliency": saliency})
-
-
-def outcome(surgery):
-    network, lanes = surgery.finish()
-    return BINARY.write(network), lanes[:, 0].tolist()
 
 
 def test_a_genotype_lists_each_units_sources():
@@ -75,58 +63,26 @@ def test_the_founders_of_a_wide_table_stay_small_and_the_first_reads_it_all():
         wide.develop(wide.random_genotype(Random(1), n)).connections for n in range(wide.founders)
     ]
     assert sizes[0] == 801
-    assert max(sizes) < 5000
+    assert max(sizes) < 6000
 
 
-def test_pruning_cuts_the_least_salient_and_the_rest_keep_their_weights():
-    surgery = operated("h1 tanh: b x1 x2; y1 logistic: b x3 h1", [99, 1, 99, 99, 2, 99])
-    surgery.prune(2, Random(1))
-    assert outcome(surgery) == ("h1 tanh: b x2; y1 logistic: b h1", [1, 3, 4, 6])
+def member(number, size, state):
+    return Individual(number, "y1 logistic: x1", size, "founder", (), 0, state=state)
 
 
-def test_links_are_idle_up_to_a_share_of_the_saliency():
-    assert operated("y1 logistic: x1 x2 x3 x4", [2, 90, 1, 7]).idle(0.05) == 2
-
-
-def test_a_unit_left_without_inputs_goes_and_so_does_what_only_it_fed():
-    genotype = "h1 tanh: b x1; h2 tanh: b h1; h3 relu: x2; y1 logistic: h2 h3"
-    surgery = operated(genotype, [99, 1, 99, 99, 99, 99, 99])
-    surgery.prune(1, Random(1))
-    assert outcome(surgery) == ("h1 relu: x2; y1 logistic: h1", [5, 7])
-
-
-def test_dropping_takes_every_link_of_the_weakest_input():
-    surgery = operated("h1 tanh: x1 x2; y1 logistic: x1 x2 h1", [1, 99, 1, 99, 99])
-    surgery.drop(1, Random(1))
-    assert outcome(surgery) == ("h1 tanh: x2; y1 logistic: x2 h1", [2, 4, 5])
-
-
-@given(SEEDS)
-def test_a_child_inherits_a_weight_for_each_link_and_growth_changes_no_answer(seed):
-    rng = Random(seed)
-    elder = parent(SPARSE, SPARSE.random_genotype(rng, 99))
-    child = SPARSE.breed(lambda: elder, rng)
-    network = SPARSE.develop(child.genotype)
-    assert child.parents == (elder.id,)
-    assert child.state["lanes"].shape == (network.connections, 16)
-    assert SPARSE.write(network) == child.genotype
-    if child.operator in ("prune", "drop"):
-        assert 0 < network.connections < elder.size
-    if child.operator in ("link", "unit"):
-        assert network.connections > elder.size
-        before = answers(SPARSE.develop(elder.genotype), elder.state["lanes"][:, 5], TASK)
-        assert answers(network, child.state["lanes"][:, 5], TASK) == pytest.approx(before, 1e-4)
-
-
-def test_the_last_connection_is_never_cut():
-    elder = parent(BINARY, "y1 logistic: x1")
-    children = [BINARY.breed(lambda: elder, Random(seed)) for seed in range(99)]
-    assert all(BINARY.develop(child.genotype).connections for child in children)
-    assert {"copy", "unit"} <= {child.operator for child in children}
+def test_children_are_planned_near_their_parents_size_by_every_operator():
+    members = [member(n, 100, {"model": np.ones(1)}) for n in (1, 2)]
+    rng, found = Random(1), set()
+    for _ in range(500):
+        child = BINARY.breed(lambda: rng.choice(members), rng)
+        plan = Plan.read(child.state)
+        assert plan.operator == child.operator
+        assert len(child.parents) == {"founder": 0, "crossover": 2}.get(plan.operator, 1)
+        assert 55 < plan.size < (100 if plan.operator == "prune" else 141)
+        found.add(plan.operator)
+    assert found == set(OPERATORS)
 
 
 def test_a_diverged_parent_gives_way_to_a_founder():
-    elder = parent(BINARY, "y1 logistic: x1")
-    elder.state = None
-    child = BINARY.breed(lambda: elder, Random(1))
-    assert (child.operator, child.parents, child.state) == ("founder", (), None)
+    child = BINARY.breed(lambda: member(1, 1, None), Random(1))
+    assert (child.operator, child.parents) == ("founder", ())

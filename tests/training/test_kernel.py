@@ -6,26 +6,24 @@ from random import Random
 
 import numpy as np
 import oracle
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support.networks import random_network
 
-from evod.networks.network import BIAS, Network, Unit
+from evod.networks.network import Network, Unit
 from evod.training.circuit import assemble, lane_tsse, randomise
-from evod.training.kernel import UPKEEP, Lesson, Probes, Rule, backpropagate
+from evod.training.kernel import Lesson, Probes, Rule, backpropagate
 from evod.training.lanes import EVERY_LANE, WIDTH
 
 ROWS = 6
-# The outputs' activation, and whether cross-entropy is descended.
-HEADS = ("logistic", False), ("linear", False), ("logistic", True), ("softmax", True)
 
 seeds = st.integers(0, 2**32)
 
 
-def problem(seed, head=HEADS[0], steps=4 * ROWS):
+def problem(seed, steps=4 * ROWS):
     numbers = np.random.default_rng(seed)
-    network = random_network(numbers, 3, 3, head[0], numbers.integers(5), 0.7).trimmed()
+    network = random_network(numbers, 3, 3, "logistic", numbers.integers(5), 0.7).trimmed()
+    network = network._replace(units=tuple(Unit(unit.sources) for unit in network.units))
     lesson = Lesson(
         numbers.uniform(-1, 1, (ROWS, 3)).astype(np.float32),
         np.eye(3, dtype=np.float32)[numbers.integers(3, size=ROWS)],
@@ -52,24 +50,24 @@ def assert_as_the_oracle(network, lesson, rule, lane):
     return after
 
 
-@given(seeds, st.sampled_from(HEADS), st.sampled_from([0.0, 0.8]), st.integers(0, WIDTH - 1))
-def test_each_lane_trains_as_the_oracle_does(seed, head, momentum, lane):
-    network, lesson = problem(seed, head)
+@given(seeds, st.sampled_from([0.0, 0.8]), st.integers(0, WIDTH - 1))
+def test_each_lane_trains_as_the_oracle_does(seed, momentum, lane):
+    network, lesson = problem(seed, steps=100)
     masks = np.random.default_rng(seed).integers(2**WIDTH, size=ROWS).astype(np.uint16)
-    rule = Rule(0.1, 0.02, momentum, 0.1, head[1])
+    rule = Rule(0.1, momentum, 0.1)
     assert_as_the_oracle(network, lesson._replace(lanes=masks), rule, lane)
 
 
-@given(seeds, st.sampled_from([HEADS[0], HEADS[1], HEADS[3]]))
-def test_a_step_follows_the_numerical_gradient(seed, head):
-    network, lesson = problem(seed, head, steps=1)
+@given(seeds)
+def test_a_step_follows_the_numerical_gradient(seed):
+    network, lesson = problem(seed, steps=1)
     inputs, targets = lesson.inputs[lesson.order[0]], lesson.targets[lesson.order[0]]
 
     def loss(weights):
         y = oracle.outputs(network, weights, inputs)
-        return -targets @ np.log(y) if head[1] else ((targets - y) ** 2).sum() / 2
+        return ((targets - y) ** 2).sum() / 2
 
-    before, after, _ = trained(network, lesson, Rule(1.0, 1.0, cross_entropy=head[1]))
+    before, after, _ = trained(network, lesson, Rule(1.0))
     start, nudges = before[:, 3], np.eye(len(before)) * 1e-6
     gradient = [(loss(start + nudge) - loss(start - nudge)) / 2e-6 for nudge in nudges]
     np.testing.assert_allclose(start - after[:, 3], gradient, atol=2e-5)
@@ -81,29 +79,19 @@ def test_weights_keep_their_bounds(seed):
     kinds = (0.0, math.inf), (-math.inf, 0.0), (1.5, 1.5), (-math.inf, math.inf)
     units = [u._replace(bounds=tuple(rng.choices(kinds, k=len(u.sources)))) for u in network.units]
     network = network._replace(units=tuple(units))
-    after = assert_as_the_oracle(network, lesson, Rule(0.05, 0.05, 0.5), lane=5)
+    after = assert_as_the_oracle(network, lesson, Rule(0.05, 0.5), lane=5)
     for weights, (low, high) in zip(after, (b for u in units for b in u.bounds), strict=True):
         assert low <= weights.min() <= weights.max() <= high
 
 
-def test_penalties_shrink_weights_and_spare_biases():
-    network, (_, lesson) = Network(3, 3, (Unit((BIAS, 0)),) * 3), problem(1, steps=UPKEEP)
-    lesson.lanes[:] = 0
-    before, after, _ = trained(network, lesson, Rule(0.01, 0.01, decay=0.1, shrinkage=0.2))
-    shrunk = before * (1 - 0.064) - np.clip(before, -0.128, 0.128)
-    np.testing.assert_array_equal(after[::2], before[::2])
-    np.testing.assert_allclose(after[1::2], shrunk[1::2], atol=1e-6)
-
-
-@pytest.mark.parametrize("kind", ["logistic", "tanh"])
-def test_activations_are_accurate_over_the_whole_line(kind):
+def test_the_logistic_is_accurate_over_the_whole_line():
     x = np.concatenate([np.linspace(-40, 40, 4001), [-1e30, 1e30]]).astype(np.float32)[:, None]
-    circuit, _ = assemble([Network(1, 1, (Unit((0,), kind),))])
+    circuit, _ = assemble([Network(1, 1, (Unit((0,)),))])
     circuit.weight[:] = 1
     probes = Probes(trace=np.empty((len(x), 1, 2), np.float32), watched=np.zeros(len(x), np.uint8))
     lesson = Lesson(x, x, np.zeros(len(x), np.uint16), np.arange(len(x), dtype=np.uint32))
-    backpropagate(circuit, lesson, Rule(0.0, 0.0, backward=False), probes, 0)
-    exact = np.tanh(x[:, 0]) if kind == "tanh" else (1 + np.tanh(x[:, 0] / 2)) / 2
+    backpropagate(circuit, lesson, Rule(0.0, learns=False), probes, 0)
+    exact = (1 + np.tanh(x[:, 0] / 2)) / 2
     np.testing.assert_allclose(probes.trace[:, 0, 0], exact, atol=4e-7)
 
 

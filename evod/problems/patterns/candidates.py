@@ -10,9 +10,10 @@ from evod.core.arrays import Floats, Integers
 from evod.core.trial import derive_seed
 from evod.networks.task import Task
 from evod.training import lanes
+from evod.training.activations import logistic
 from evod.training.circuit import NO_BOUNDS, randomise
 from evod.training.compiling import compiled
-from evod.training.kernel import LOGISTIC, Circuit, Lesson, Probes, Rule, activate, backpropagate
+from evod.training.kernel import Circuit, Lesson, Probes, Rule, backpropagate
 from evod.training.lanes import WIDTH, absolute, fma, if_less, splat, vectors
 
 EPOCHS = 12
@@ -34,9 +35,7 @@ def adopt_best_candidate(
     trace = np.empty((rows * WIDTH, len(circuit.output), 2), np.float32)
     probes = Probes(trace=trace, watched=np.tile(np.arange(WIDTH, dtype=np.uint8), rows))
     order = np.repeat(np.arange(rows, dtype=np.uint32), WIDTH)
-    backpropagate(
-        circuit, Lesson(task.inputs, task.targets, seen, order), Rule(0.0, 0.0), probes, 0
-    )
+    backpropagate(circuit, Lesson(task.inputs, task.targets, seen, order), Rule(0.0), probes, 0)
     outputs, deltas = trace.reshape(rows, WIDTH, -1, 2).transpose(3, 0, 2, 1)
     inputs, errors = lanes.zeros(rows, len(sources)), lanes.zeros(rows, len(destinations))
     inputs[:], errors[:] = outputs[:, sources + 1], deltas[:, destinations + 1]
@@ -72,7 +71,7 @@ def _correlate(
             net = splat(0.0)
             for i in range(fan_in):
                 net = fma(weight[i], x[row * fan_in + i], net)
-            value[row] = activate(net, LOGISTIC)
+            value[row] = logistic(net)
             for o in range(fan_out):
                 covariance[o] = fma(value[row], error[row * fan_out + o], covariance[o])
         if epoch == EPOCHS:

@@ -35,9 +35,7 @@ class Replicates:
         self.encoding, self.task = encoding, encoding.task
         self.settings = settings = encoding.settings.training
         self.rows = len(self.task.inputs)
-        self._rule = Rule(
-            settings.rate, settings.rate, settings.momentum, settings.derivative_offset
-        )
+        self._rule = Rule(settings.rate, settings.momentum, settings.derivative_offset)
         longest = max(settings.epochs, encoding.settings.growth.epochs)
         self._epochs_per_call = max(1, min(STEPS_PER_CALL // self.rows, longest))
         self._in_order = np.tile(np.arange(self.rows, dtype=np.uint32), self._epochs_per_call)
@@ -114,7 +112,7 @@ class Replicates:
             backpropagate(circuit, lesson, self._rule, probes, self.rows if counts else 0)
         if held_out:
             lesson = Lesson(inputs, targets, ~seen, self._in_order[: self.rows])
-            backpropagate(circuit, lesson, Rule(0.0, 0.0, backward=False), NO_PROBES, self.rows)
+            backpropagate(circuit, lesson, Rule(0.0, learns=False), NO_PROBES, self.rows)
 
 
 def best_lane(circuit: Circuit, tsse: Sequence[float]) -> Floats:

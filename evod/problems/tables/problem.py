@@ -1,21 +1,21 @@
 """A table as a problem: what the engine, and those who read its results, ask of it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
 from evod.core.budget import Budget
 from evod.core.errors import InputError
 from evod.core.objective import Objective
-from evod.core.problem import Evaluator, Parts, Posed
+from evod.core.problem import Parts, Posed
 from evod.core.trial import Individual
 from evod.core.wording import Row
 from evod.networks.model import Model
 from evod.problems.tables import calibration, storage
 from evod.problems.tables.scores import guess_verdict, verdict
-from evod.problems.tables.search.problem import TableSearch, evaluator
+from evod.problems.tables.search.problem import TableSearch
 from evod.problems.tables.search.settings import TableSearchSettings
 from evod.problems.tables.settings import TableSettings
 from evod.problems.tables.table import Sample, Sealed
@@ -52,11 +52,6 @@ class TableProblem(TableSearch):
 
     def reads(self) -> set[str]:
         return super().reads() | {*TableSettings.model_fields}
-
-    def evaluator(self) -> Callable[[], Evaluator]:
-        return partial(
-            evaluator, self.settings, storage.read_task(self.about, self.parts("search"))
-        )
 
     @cached_property
     def sealed(self) -> Sealed | None:

@@ -1,1 +1,1 @@
-"""The search on a table: breeding by surgery on trained weights, and cross-validation."""
+"""The search on a table: a teacher, and networks that are grown, trained and pruned."""

@@ -1,73 +1,58 @@
-"""Ranking by the front of error against connections."""
+"""Ranking by the front of loss against connections, and the member to recommend."""
 
 import math
-from bisect import bisect_right, insort
-from collections import defaultdict
 from collections.abc import Sequence
 
 from evod.core.ranking import Ranking
 from evod.core.trial import Individual
 
-REACH = 2
-"""A member is beaten only by better ones of its own size down to that divided by this.
+TINY = 30
+"""Sizes well below this count for less, so that the tiniest do not each claim a place."""
 
-Small networks are bred through more generations, which makes their validation rosier. Left to
-compete with all sizes, they drive out large networks that do better on new rows.
-"""
-
-TINY = 5
-"""Added to sizes when crowding is measured, so that the tiniest do not each claim a place."""
-
-NEGLIGIBLE = 0.003
-"""A gain in score that is worth no more connections, however sure it is."""
+NEGLIGIBLE, UNNOTICED = 0.0015, 1 / 8
+"""A gain in score is worth no more connections if it is below the first, or below that share of
+the score's standard error."""
 
 
 class FrontRanking(Ranking):
-    """Members by their front, and within a front the least crowded first."""
+    """The front first, each member by what it adds to it; then the rest, the nearest first.
+
+    What a member adds is its gain over the next smaller one, times the stretch of sizes over which
+    it is the best: its hypervolume, as in SMS-EMOA (Beume, Naujoks and Emmerich 2007). So members
+    gather where the front is steep, and little time goes into sizes that gain nothing.
+    """
 
     def ranked(self) -> list[Individual]:
-        sound = [member for member in self.members if member.score is not None]
-        if not sound:
-            return self.members
-        ends = max(sound, key=lambda m: m.score or 0.0), min(sound, key=_size), sound[0]
-        ordered = [member for layer in _fronts(sound) for member in _by_room(layer)]
-        return list(dict.fromkeys([*ends, *ordered, *self.members]))
+        sound = [(m.size, m.loss + 1e-9, m.id, m) for m in self.members if m.loss is not None]
+        front: list[tuple[int, float, Individual]] = []
+        behind = {}
+        for size, loss, _, member in sorted(sound):
+            if not front or loss < front[-1][1]:
+                front.append((size, loss, member))
+            else:
+                behind[member] = loss / front[-1][1] * (size + 3) / (front[-1][0] + 3)
+        adds = {}
+        for n, (size, loss, member) in enumerate(front):
+            stretch = front[n + 1][0] - size if n + 1 < len(front) else size
+            adds[member] = (front[n - 1][1] / loss - 1) * stretch / (size + TINY) if n else math.inf
+        ordered = sorted(adds, key=adds.__getitem__, reverse=True)
+        # The smallest is never replaced, but it is not worth many children either.
+        ordered[len(ordered) // 2 : len(ordered) // 2] = [ordered.pop(0)] if ordered else []
+        return list(
+            dict.fromkeys([*ordered, *sorted(behind, key=behind.__getitem__), *self.members])
+        )
 
 
-def _size(member: Individual) -> int:
-    return member.size
-
-
-def _fronts(by_loss: list[Individual]) -> list[list[Individual]]:
-    """The members that none beats, those that one beats, and so on."""
-    fronts: dict[int, list[Individual]] = defaultdict(list)
-    better: list[int] = []
-    for member in by_loss:
-        size = member.size
-        fronts[bisect_right(better, size) - bisect_right(better, size // REACH)].append(member)
-        insort(better, size)
-    return [fronts[beaten] for beaten in sorted(fronts)]
-
-
-def _by_room(members: list[Individual]) -> list[Individual]:
-    """By the gap in size between each one's two neighbours, the widest first.
-
-    A gap counts for less where the error is high, since few would choose a network from there.
-    """
-    members = sorted(members, key=_size)
-    sizes = [-math.inf, *map(_size, members), math.inf]
-    crowding = {
-        m: math.sqrt(m.loss or 0.0) * (m.size + TINY) / (sizes[n + 2] - sizes[n] or 0.5)
-        for n, m in enumerate(members)
-    }
-    return sorted(members, key=crowding.__getitem__)
-
-
-def recommended(front: Sequence[Individual], rows: int) -> Individual:
-    """The smallest member whose score is within one standard error of the best."""
-    best = front[-1].score or 0.0
-    enough = best - max(sampling_error(1 - best, rows), NEGLIGIBLE)
+def recommended(front: Sequence[Individual]) -> Individual:
+    """The smallest member that scores practically as high as the best."""
+    best = front[-1]
+    enough = (best.score or 0.0) - max(UNNOTICED * standard_error(best), NEGLIGIBLE)
     return next(member for member in front if (member.score or 0.0) >= enough)
+
+
+def standard_error(member: Individual) -> float:
+    """Of a living member's score, reckoned as that of a test score is."""
+    return float((member.state or {}).get("standard error", [0.0])[0])
 
 
 def sampling_error(error: float, rows: int) -> float:

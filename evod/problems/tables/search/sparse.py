@@ -1,51 +1,98 @@
-"""The encoding for tables: each unit's list of sources, bred by surgery on trained weights.
+"""The encoding for tables: each unit's list of sources.
 
     h1 tanh: b x2 x7; h2 relu: x1 h1; y1 logistic: b x3 h2
 
-`x` is an input, `h` a hidden unit, `y` an output and `b` the bias.
+`x` is an input, `h` a hidden unit, `y` an output and `b` the bias. Breeding only picks the parents,
+an operator and a size. The change itself needs the rows, so the trial makes it.
 """
 
+import math
 from collections.abc import Callable, Sequence
 from random import Random
+from typing import NamedTuple
+
+import numpy as np
 
 from evod.core.errors import InputError
-from evod.core.trial import Child, Individual
+from evod.core.trial import Child, Individual, State
 from evod.encodings.base import NetworkEncoding
 from evod.networks.network import BIAS, Activation, Network, Unit
 from evod.networks.settings import LearningSettings
 from evod.networks.task import Task
-from evod.problems.tables.search.surgery import Surgery
 
 HIDDEN_ACTIVATIONS: tuple[Activation, ...] = ("tanh", "elu", "relu", "logistic", "linear")
 
-FOUNDERS: tuple[tuple[Activation, tuple[int, ...]], ...] = (
-    ("tanh", ()),
-    ("tanh", (6,)),
-    ("elu", (12, 8)),
-    ("elu", (32,)),
-    ("relu", (64,)),
-    ("tanh", (24, 16)),
-    ("tanh", (24,)),
-    ("elu", (32, 24)),
+Layers = Sequence[tuple[int, Activation]]
+
+
+class Founder(NamedTuple):
+    hidden: Layers
+    size: int | None = None
+    """What it is pruned to."""
+    thresholds: bool = False
+
+
+FOUNDERS = (
+    Founder(()),
+    Founder([(8, "tanh"), (6, "tanh")], 30),
+    Founder([(12, "elu")], 60, thresholds=True),
+    Founder([(16, "tanh"), (8, "tanh")], 250, thresholds=True),
+    Founder((), 15, thresholds=True),
+    Founder([(24, "tanh")], 100),
+    Founder([(32, "elu"), (16, "elu")], 400),
+    Founder([(48, "relu"), (24, "tanh")], 1500),
 )
-"""The activation and the hidden layers of each founder. The first give a model quickly."""
 
-LAYER_CONNECTIONS = 4096
-"""About the most in a founder's layer. On a wide table, other links grow as they are wanted."""
+LAYER_LINKS, FEWEST_SOURCES = 4096, 64
+"""A new layer has about that many links at most, unless its units would have fewer sources."""
 
-OPERATORS = {"prune": 3, "rewire": 4, "drop": 2, "link": 2, "unit": 1}
-"""Each mutation's share of the children."""
+OPERATORS = {
+    "prune": 4.0,
+    "link": 3.0,
+    "drop": 2.0,
+    "threshold": 2.0,
+    "unit": 2.0,
+    "split": 1.0,
+    "bypass": 0.5,
+    "crossover": 0.8,
+    "founder": 0.4,
+}
+"""Each operator's share of the children."""
 
-BULK = 50
-"""Rewiring, which mostly shrinks a network, gains a share for every so many connections. A large
-network is slow to train, and gains little from the other mutations."""
+MOST_CUT, MOST_SHRUNK, MOST_GROWN = 0.4, 0.1, 0.3
+"""As shares of the parent's size: by `prune`, and by the other mutations."""
 
-MOST_CUT, MOST_LINKED, MOST_DROPPED = 0.5, 0.1, 0.4
-"""In one mutation, as shares of the parent's connections or, for dropping, of its hidden units."""
 
-IDLE = 0.05
-"""Links that have up to this share of the saliency may all be cut at once, however many they are.
-Where most columns are useless, that is nearly all of a founder's."""
+class Plan(NamedTuple):
+    """What a trial is to do with the network of its genotype."""
+
+    operator: str
+    size: int
+    thresholds: bool = False
+    """Whether a founder is given thresholds."""
+
+    def state(self) -> State:
+        return {"plan": np.array([list(OPERATORS).index(self.operator), *self[1:]], np.int32)}
+
+    @classmethod
+    def read(cls, state: State) -> "Plan":
+        operator, size, thresholds = state["plan"].tolist()
+        return cls(list(OPERATORS)[operator], size, bool(thresholds))
+
+
+def layered(task: Task, hidden: Layers, rng: Random, density: float = 1.0) -> Network:
+    """Layers of so many units of a kind, and then the outputs, each fed by the layer before."""
+    units: list[Unit] = []
+    inputs, outputs = len(task.input_names), len(task.output_names)
+    below = range(inputs)
+    for size, kind in *hidden, (outputs, task.output_activation):
+        most = max(LAYER_LINKS // size, FEWEST_SOURCES)
+        count = max(min(round(density * len(below)), most), 1)
+        for _ in range(size):
+            sources = below if count == len(below) else sorted(rng.sample(below, count))
+            units.append(Unit((BIAS, *sources), kind))
+        below = range(below.stop, below.stop + size)
+    return Network(inputs, outputs, tuple(units)).trimmed()
 
 
 class Sparse(NetworkEncoding):
@@ -53,6 +100,7 @@ class Sparse(NetworkEncoding):
 
     def __init__(self, settings: LearningSettings, task: Task) -> None:
         super().__init__(settings, task)
+        self._founders = () if settings.search.algorithm == "random" else FOUNDERS
         self.founders = len(FOUNDERS)
         self._inputs, self._outputs = len(task.input_names), len(task.output_names)
         self._input_names = [f"x{n + 1}" for n in range(self._inputs)]
@@ -82,57 +130,53 @@ class Sparse(NetworkEncoding):
         return Network(self._inputs, self._outputs, tuple(units)).trimmed()
 
     def random_genotype(self, rng: Random, number: int) -> str:
-        if number < len(FOUNDERS):
-            return self.write(self._layered(*FOUNDERS[number], 1.0, rng))
-        layers = tuple(_spread(48, rng) for _ in range(rng.randrange(3)))
+        if number < len(self._founders):
+            return self.write(layered(self.task, FOUNDERS[number].hidden, rng))
         activation = rng.choice(HIDDEN_ACTIVATIONS[:2])
-        return self.write(self._layered(activation, layers, _spread(16, rng) / 16, rng))
+        hidden = [(_spread(48, rng), activation) for _ in range(rng.randrange(3))]
+        return self.write(layered(self.task, hidden, rng, _spread(16, rng) / 16))
 
-    def _layered(
-        self, activation: Activation, layers: tuple[int, ...], density: float, rng: Random
-    ) -> Network:
-        units: list[Unit] = []
-        below = range(self._inputs)
-        for size, kind in (
-            *((size, activation) for size in layers),
-            (self._outputs, self.task.output_activation),
-        ):
-            count = max(min(round(density * len(below)), LAYER_CONNECTIONS // size), 1)
-            units += [Unit((BIAS, *sorted(rng.sample(below, count))), kind) for _ in range(size)]
-            below = range(below.stop, below.stop + size)
-        return Network(self._inputs, self._outputs, tuple(units)).trimmed()
+    def founding(self, trial: int, size: int) -> Plan:
+        """For a trial that came with no plan, because nothing was bred for it."""
+        number = trial // self.search.islands - len(self.settings.founders)
+        founder = self._founders[number] if 0 <= number < len(self._founders) else Founder(())
+        # With many outputs, a network of the usual size would leave most of them out.
+        scaled = founder.size and founder.size * max(self._outputs // 10, 1)
+        return Plan("founder", scaled or size, founder.thresholds)
 
     def breed(self, select: Callable[[], Individual], rng: Random) -> Child:
         parent = select()
-        if parent.state is None:
-            return Child(self.random_genotype(rng, self.founders), "founder")
-        shares = OPERATORS | {"rewire": OPERATORS["rewire"] + parent.size / BULK}
-        [operator] = rng.choices(list(shares), list(shares.values()))
-        network = self.develop(parent.genotype)
-        surgery = Surgery(network, parent.state)
-        if operator in ("prune", "rewire"):
-            idle = surgery.idle(IDLE / _spread(1000, rng))
-            surgery.prune(max(_some(MOST_CUT * network.connections, rng), idle), rng)
-        if operator in ("link", "rewire"):
-            count = _some(MOST_LINKED * network.connections, rng)
-            wanted = parent.state["wanted"][: 2 * count + 2].tolist()
-            surgery.link(rng.sample(wanted, min(count, len(wanted))))
-        if operator == "drop":
-            surgery.drop(_some(MOST_DROPPED * network.hidden, rng), rng)
-        if operator == "unit":
-            self._add_unit(surgery, rng.randint(0, network.hidden), rng)
-        changed, lanes = surgery.finish()
-        if changed == network or not changed.connections:
-            operator, changed, lanes = "copy", network, parent.state["lanes"]
-        inherited = {"lanes": lanes, "noise": parent.state["noise"]}
-        return Child(self.write(changed), operator, (parent.id,), inherited)
+        [operator] = rng.choices(list(OPERATORS), list(OPERATORS.values()))
+        if operator == "founder" or parent.state is None:
+            return self._fresh(parent.size, rng)
+        state, parents = {"model": parent.state["model"]}, [parent.id]
+        size, change = (
+            parent.size + rng.uniform(-0.5, 2.5),
+            parent.size * rng.random() * rng.random(),
+        )
+        if operator == "crossover":
+            mates = select(), select(), select()
+            mate = min(mates, key=lambda m: max(m.size / parent.size, parent.size / m.size))
+            if mate is parent or mate.state is None:
+                return self._fresh(parent.size, rng)
+            state["mate"] = np.frombuffer(mate.genotype.encode(), np.uint8)
+            state["mate's model"] = mate.state["model"]
+            parents.append(mate.id)
+            size = max(parent.size, mate.size) * rng.uniform(0.8, 1.4)
+        elif operator == "prune":
+            size = math.ceil(parent.size - 1 - MOST_CUT * change)
+        else:
+            size += rng.choice([-MOST_SHRUNK, MOST_GROWN, MOST_GROWN]) * change
+        state |= Plan(operator, max(int(size), 1)).state()
+        return Child(parent.genotype, operator, tuple(sorted(parents)), state)
 
-    def _add_unit(self, surgery: Surgery, place: int, rng: Random) -> None:
-        earlier, later = [*range(self._inputs), *surgery.order[:place]], surgery.order[place:]
-        sources = rng.sample(earlier, min(1 + _spread(8, rng), len(earlier)))
-        unit = surgery.insert(place, rng.choice(HIDDEN_ACTIVATIONS[:2]), sources, rng)
-        destinations = rng.sample(later, min(_spread(8, rng), len(later)))
-        surgery.link([(unit, destination) for destination in destinations])
+    def _fresh(self, size: int, rng: Random) -> Child:
+        """A layered network from random weights, to be pruned to that size."""
+        width = max(int(math.sqrt(size) * rng.uniform(0.7, 1.5)), 4)
+        activation = rng.choice(HIDDEN_ACTIVATIONS[:3])
+        hidden: Layers = [(width, activation), (width // 2 + 1, rng.choice([activation, "tanh"]))]
+        genotype = self.write(layered(self.task, hidden[: rng.randint(1, 2)], rng))
+        return Child(genotype, "founder", (), Plan("founder", size, rng.random() < 0.5).state())
 
 
 def _read_unit(text: str, name: str, allowed: Sequence[Activation], known: dict[str, int]) -> Unit:
@@ -156,8 +200,3 @@ def _spread(most: int, rng: Random) -> int:
         low = 1 << rng.randrange(most.bit_length())
         if (drawn := rng.randrange(low, 2 * low)) <= most:
             return drawn
-
-
-def _some(most: float, rng: Random) -> int:
-    """At least 1 and up to about `most`, more often few than many."""
-    return 1 + int(most * rng.random() * rng.uniform(0.6, 1))

@@ -1,0 +1,100 @@
+"""A trial on a table: carry out a child's plan, and say how good the result is."""
+
+from collections.abc import Sequence
+from copy import copy
+from functools import cached_property
+
+import numpy as np
+
+from evod.core.trial import Result, State, Trial, derive_seed
+from evod.encodings.base import NetworkEncoding
+from evod.networks.preprocessing import Preprocessing
+from evod.networks.task import FOLDS, Task
+from evod.problems.tables.search.bounds import Bounds
+from evod.problems.tables.search.course import Course, prepare
+from evod.problems.tables.search.graphs import limits, merged, randomised, to_graph, to_network
+from evod.problems.tables.search.settings import TableSearchSettings
+from evod.problems.tables.search.sparse import Plan, Sparse
+from evod.problems.tables.search.student import GROWING, POLISHING, Student
+from evod.training.minibatch import HEAVIEST, Graph
+
+PACES = 0.3, 0.8, 1.6
+"""A child's rate is one of these times the setting: a low one polishes, a high one explores."""
+
+PENALTIES = 0.5, 1.0, 3.0
+"""Likewise its L1 penalty."""
+
+MOST_SUMMED = 20_000
+"""The folds' TSSEs add up to that of this many rows at most."""
+
+
+class TableEvaluator:
+    def __init__(
+        self, encoding: NetworkEncoding, settings: TableSearchSettings, about: Preprocessing | None
+    ) -> None:
+        task, self.encoding = encoding.task, encoding
+        _, columns = np.unique(task.input_columns or task.input_names, return_inverse=True)
+        most = settings.max_connections, settings.max_columns, settings.max_bytes
+        self.bounds = Bounds(columns, *most, about)
+
+    @cached_property
+    def course(self) -> Course:
+        """Every trainer makes the same one. It is learning, so it is made on the run's time."""
+        settings = self.encoding.settings
+        rng = np.random.default_rng(derive_seed(settings.seed, "course"))
+        return prepare(self.encoding.task, settings.training, self.bounds.column_of, rng)
+
+    def evaluate(self, trials: Sequence[Trial]) -> list[Result]:
+        with np.errstate(all="ignore"):
+            return [self._evaluate(trial) for trial in trials]
+
+    def _evaluate(self, trial: Trial) -> Result:
+        encoding, state = self.encoding, trial.state or {}
+        lesson, rng = copy(self.course.lesson), np.random.default_rng(trial.seed)
+        network, genotype = encoding.develop(trial.genotype), None
+        if isinstance(encoding, Sparse) and ("plan" in state or "model" not in state):
+            plan = (
+                Plan.read(state)
+                if "plan" in state
+                else encoding.founding(trial.number, network.connections)
+            )
+            student = Student(lesson, self.bounds, rng, rng.choice(PACES), rng.choice(PENALTIES))
+            graph = student.finish(self._changed(trial.genotype, state, plan, student), plan.size)
+            genotype = encoding.write(to_network(graph))
+        elif isinstance(encoding, Sparse):  # A member that is tried again only trains on.
+            graph = lesson.train(to_graph(network, state["model"]), POLISHING, rng, PACES[0])
+        else:
+            graph = lesson.train(randomised(network, rng), 1.0, rng, limits=limits(network))
+
+        fit = lesson.fit(graph)
+        is_wild = np.abs(graph.weight).max(initial=0) >= HEAVIEST and fit.loss > lesson.guessing
+        if is_wild or not np.isfinite(fit.loss):
+            return Result([None] * FOLDS, lesson.work)
+        score, error = self.course.score(graph, fit)
+        tsse = fit.losses * min(lesson.presented, MOST_SUMMED) / FOLDS
+        state = {"model": graph.weight, "standard error": np.array([error])}
+        return Result(tsse.tolist(), lesson.work, score=score, state=state, genotype=genotype)
+
+    def _changed(self, genotype: str, state: State, plan: Plan, student: Student) -> Graph:
+        """The network after the plan's operator, and before it is pruned to its size."""
+        develop = self.encoding.develop
+        if plan.operator == "founder":
+            steady = Student(student.lesson, self.bounds, student.rng)
+            thresholds = self.course.thresholds if plan.thresholds else None
+            return steady.found(randomised(develop(genotype), student.rng), thresholds)
+        graph = to_graph(develop(genotype), state["model"])
+        if plan.operator == "crossover":
+            mate = to_graph(develop(state["mate"].tobytes().decode()), state["mate's model"])
+            return student.train(merged(graph, mate), GROWING)
+        return student.mutate(graph, plan.operator)
+
+
+def compile_all() -> None:
+    """A tiny trial that calls all the compiled code that real ones will."""
+    rows = np.eye(4, 1, dtype=np.float32)
+    task = Task("binary", rows, rows, ("x",), ("y",), folds=np.arange(4) % 2)
+    settings = TableSearchSettings.resolve({"target": 1, "training": {"epochs": 1}})
+    state = {"model": np.zeros(1, np.float32)} | Plan("link", 1).state()
+    TableEvaluator(Sparse(settings, task), settings, None).evaluate(
+        [Trial(0, 0, "y1 logistic: b", 0, FOLDS, state)]
+    )
