@@ -58,6 +58,7 @@ class Best(Shown):
     groups: NotRequired[int | None]
     columns: NotRequired[list[str]]
     labels: NotRequired[list[Any]]
+    importance: NotRequired[dict[str, float]]
     auc: NotRequired[float | None]
     confusion: NotRequired[Any]
     precision: NotRequired[dict[str, float | None]]
@@ -69,4 +70,7 @@ class FrontRow(Figures):
     hidden: NotRequired[int]
     inputs: NotRequired[int]
     """How many of the inputs it reads."""
+    columns: NotRequired[int]
+    bytes: NotRequired[int]
+    """Of flash, as an integer model on a Cortex-M0+."""
     genome: NotRequired[Any]

@@ -56,9 +56,12 @@ class Algorithm(ABC):
         trial = self.state.waiting.pop(0)
         self.state.absorbed += 1
         island, tried = self._island(trial.number), self.state.individuals[trial.individual]
+        is_birth = tried.born_trial == trial.number
+        if not is_birth and result.genotype not in (None, tried.genotype):
+            result = Result([None] * len(result.values), result.work)  # It measured someone else.
         change = Change(trial.number, island.number, result, tried)
         change.twin = self.state.twins.pop(trial.number, None)
-        if tried.born_trial == trial.number:
+        if is_birth:
             change.born.append(tried)
             if result.genotype:
                 tried.genotype, tried.size = result.genotype, self.encoding.size(result.genotype)
