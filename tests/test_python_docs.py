@@ -25,7 +25,9 @@ def test_the_first_example_runs_as_a_script_with_no_main_guard():
     done = subprocess.run(
         [sys.executable, "script.py"], capture_output=True, text=True, timeout=180
     )
-    assert (done.returncode, done.stderr) == (0, "")
+    assert done.returncode == 0
+    assert done.stderr.startswith("penguins: 344 rows")
+    assert "Traceback" not in done.stderr
     assert done.stdout.count("began") == 1
     assert [row["trials"] for row in evod.open().status()] == [40, 300]
 
@@ -43,7 +45,17 @@ def test_all_examples_run_inside_an_event_loop_as_in_a_notebook():
     assert all(Path(name).exists() for name in ("penguins.html", "rivals.html", "smallest.c"))
 
 
+def test_the_examples_of_a_function_run_and_print_what_the_page_says():
+    page = (ROOT / "docs" / "functions.md").read_text("utf-8")
+    Path("script.py").write_text("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)))
+    done = subprocess.run(
+        [sys.executable, "script.py"], capture_output=True, text=True, timeout=180
+    )
+    assert (done.returncode, done.stderr) == (0, "")
+    assert f"```text\n{done.stdout.splitlines()[0]}\n```" in page
+
+
 def test_every_public_name_is_on_the_page():
     members = (name for kind in (evod.Experiment, evod.Lab, evod.Predictor) for name in vars(kind))
     public = {name for name in [*dir(evod), *members] if not name.startswith("_")}
-    assert public - set(re.findall(r"\w+", PAGE)) <= {"about", "encoding"}  # For the commands.
+    assert public - set(re.findall(r"\w+", PAGE)) == set()

@@ -53,7 +53,7 @@ def _row(
         parents = [known[id_] for id_ in child.parents]
         parent = min(parents, key=lambda p: (p.mean is None, problem.sign * (p.mean or 0.0)))
         if parent.mean is not None and child.mean is not None:
-            gain = problem.sign * (parent.mean - child.mean)
+            gain = problem.sign * parent.mean - problem.sign * child.mean
         change = problem.difference(parent.genotype, child.genotype)
     row = {
         "individual": child.id,
