@@ -101,7 +101,7 @@ CASES = {
     "a key of numbers": (shuffled(subjects(lambda w: {"g": w}, spread=1)), Split("group", "g")),
     "constants": (shuffled(subjects(sized, spread=1)), Split("group", "weight")),
     "no key": (subjects(spread=1), Split("order")),
-    "no key, shuffled": (shuffled(subjects()), Split("group")),
+    "no key, shuffled": (shuffled(subjects(spread=0.25)), Split("group")),
     "a drift": (drifting(), Split("order")),
     "a turning boundary": (turning(), Split("order")),
     "a drift by date": (drifting(taken=HOURS), Split("order", "taken")),
