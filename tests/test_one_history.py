@@ -104,5 +104,5 @@ def test_no_trainer_outlives_the_daemon(processes, ending):
     assert len(trainers) == 2
     daemon.send_signal(ending)
     wait_for(lambda: daemon.poll() is not None and not any(map(is_alive, trainers)), seconds=2)
-    assert daemon.returncode == (-ending if ending == signal.SIGKILL else 0)
+    assert daemon.returncode == (-ending if ending == signal.SIGKILL else 128 + ending)
     assert "Traceback" not in daemon.log.read_text()

@@ -12,9 +12,11 @@ from evod.api.config import Location, find_url
 from evod.core.budget import Budget
 from evod.core.errors import EvodError, InputError
 from evod.results.status import DaemonState, StatusRow, daemon_state, status_rows
-from evod.store import backup, experiments, lock, readonly_sql
+from evod.store import backup, experiments, lock, readonly_sql, space, trim
 from evod.store.database import Database
 from evod.store.experiments import Record
+from evod.store.space import Space
+from evod.store.trim import Freed
 from evod.store.urls import parse_url
 
 if TYPE_CHECKING:
@@ -63,6 +65,10 @@ class Lab:
     def daemon(self) -> DaemonState | None:
         """The daemon that serves this database, if one is alive."""
         return daemon_state(self.database)
+
+    def space(self) -> Space:
+        """The database's size in bytes, how fast that grows, and what its disk has left."""
+        return space.measure(self.database)
 
     def sql(self, query: str) -> list[dict[str, Any]]:
         """The rows of a query that only reads, ready for `pandas.DataFrame`."""
@@ -145,9 +151,13 @@ class Lab:
                 "Give a higher total --trials, --evaluations, --time or --work."
             )
 
-    def delete(self, name: str) -> None:
-        """Remove it with all of its history."""
-        self._steer(name, experiments.remove)
+    def delete(self, name: str) -> Freed:
+        """Remove it with all of its history, and give the space back."""
+        return trim.trim(self.database, str(name), remove=True)  # None would mean all.
+
+    def trim(self, name: str | None = None) -> Freed:
+        """Drop the single evaluations of the dead, by default of every experiment."""
+        return trim.trim(self.database, name)
 
     def _steer(self, name: str, action: Callable[[Connection, Record], Outcome]) -> list[Outcome]:
         with self.database.writing() as connection:
@@ -171,5 +181,4 @@ class Lab:
 
     def backup(self, destination: Location) -> None:
         """Copy one moment of the database into a new SQLite file or an empty Postgres database."""
-        url = parse_url(os.fspath(destination), Path())
-        backup.copy(self.database, Database.open(url, create=True, named_by="the destination"))
+        backup.back_up(self.database, parse_url(os.fspath(destination), Path()))

@@ -21,6 +21,7 @@ from evod.core.problem import BaseProblem
 from evod.core.settings import Limits, Section, Settings, StoreSettings, TrainerSettings
 from evod.core.trial import SearchState, derive_seed
 from evod.core.validation import Written, check, merge
+from evod.daemon.admission import check_room
 from evod.problems import KIND_BY_KEY, class_for, problem_class
 from evod.search import search_for
 from evod.search.playoff import affordable_trials
@@ -90,6 +91,9 @@ class Plan:
         names = Counter([*self.names, *(one.name for one in made)])
         if doubled := [one for one, count in names.items() if count > 1]:
             raise InputError(f"The name {doubled[0]!r} is used twice. Rename one.")
+        repeats = entry.seeds or 1
+        problems = {one.problem: repeats for one in made[::repeats] if one.problem}
+        check_room(problems, timed=not self._is_stored(made[0].name))
         # In a study it is enough that a setting has an effect on some variant.
         with _errors_at("founders: "):
             read = set().union(*(settings_read(one.problem) for one in made if one.problem))

@@ -1,12 +1,16 @@
 """Commands that act through the database, with the daemon up or down."""
 
 from collections.abc import Collection
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
 import evod
 from evod.cli import options
+
+if TYPE_CHECKING:
+    from evod.store.trim import Freed
 
 
 def report_status(lab: "evod.Lab", names: Collection[str]) -> None:
@@ -43,9 +47,13 @@ def resume(lab: "evod.Lab", name: str, **budget: Any) -> None:
 
 
 @click.command()
-@options.with_lab
-def stop(lab: "evod.Lab") -> None:
+@options.database
+def stop(url: str | None, config: Path | None) -> None:
     """End the daemon that is running now, on whichever host."""
+    from evod.api.config import find_url
+    from evod.store.database import Database
+
+    lab = evod.Lab(Database.open(find_url(url, config), migrate=False))  # It may be an older one.
     click.echo("The daemon has stopped." if lab.stop() else "No daemon is running.")
 
 
@@ -60,8 +68,38 @@ def delete(lab: "evod.Lab", name: str, yes: bool) -> None:
     if not yes:
         trials = sum(row["trials"] for row in rows)
         click.confirm(f"Delete {what}, with {trials:,} trials, for good?", abort=True, err=True)
-    lab.delete(name)
-    click.echo(f"Deleted {what}.")
+    _report_space(f"Deleted {what}.", lab.delete(name))
+
+
+@click.command()
+@click.argument("name", required=False)
+@click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
+@options.with_lab
+def trim(lab: "evod.Lab", name: str | None, yes: bool) -> None:
+    """Free space: drop the single evaluations of individuals that have died.
+
+    Their summaries, their lineage and each trial's mean stay, and runs go on as they would have.
+    With no NAME, every experiment is trimmed.
+    """
+    lab.status(name)  # A wrong name is refused before the question.
+    if not yes:
+        question = f"Drop the single evaluations of the dead of {name or 'every experiment'}?"
+        click.confirm(question, abort=True, err=True)
+    freed = lab.trim(name)
+    _report_space(f"Dropped {freed['evaluations']:,} evaluations.", freed)
+
+
+def _report_space(done: str, freed: "Freed") -> None:
+    from rich.filesize import decimal
+
+    before, after = decimal(freed["bytes_before"]), decimal(freed["bytes_after"])
+    click.echo(f"{done} The database went from {before} to {after}.")
+    if not freed["complete"]:
+        click.echo(
+            "Some space has not gone back to the disk, most likely because another program is "
+            "reading. When that has ended, `evod trim` gives it back.",
+            err=True,
+        )
 
 
 @click.command()

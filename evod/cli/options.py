@@ -51,7 +51,9 @@ def with_lab(command: Command) -> Command:
 
     @wraps(command)
     def opened(url: str | None, config: Path | None, **arguments: Any) -> None:
-        command(evod.open(url, config=config), **arguments)
+        lab = evod.open(url, config=config)
+        with lab.database.damage_explained():
+            command(lab, **arguments)
 
     return database(opened)
 

@@ -1,15 +1,14 @@
 """Commands that start work."""
 
-import signal
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 import evod
-from evod.cli import options, table_options
+from evod.cli import options, signals, table_options
 from evod.core.errors import EvodError, InputError
 
 if TYPE_CHECKING:
@@ -51,15 +50,6 @@ def _plan(
     return plan
 
 
-@contextmanager
-def _until_signalled() -> Iterator[None]:
-    """SIGINT and SIGTERM both end the block, quietly. The daemon commits on the way out."""
-    for number in signal.SIGINT, signal.SIGTERM:
-        signal.signal(number, signal.default_int_handler)
-    with suppress(KeyboardInterrupt):
-        yield
-
-
 @click.command()
 @click.argument("config", type=options.FILE, default="evod.toml")
 def init(config: Path) -> None:
@@ -95,7 +85,7 @@ def run(workers: int | None, as_json: bool, **arguments: Any) -> None:
 def _execute(
     make_plan: Callable[[], "Plan"], workers: int | None, as_json: bool, again: str
 ) -> None:
-    with _until_signalled():
+    with signals.until_signalled() as received:
         from evod.api.running import execute
         from evod.cli.progress import progress_shown
         from evod.cli.result_text import print_outcome
@@ -106,8 +96,10 @@ def _execute(
             lab = execute(plan, watcher(plan.names))
         if failed := print_outcome(lab, plan.names, as_json):
             raise EvodError(" ".join(failed))
-        return
+        left = {row["status"] for row in lab.status() if row["name"] in plan.names}
+        sys.exit(1 if left & {"queued", "running"} else 0)  # `evod stop` leaves them so.
     click.echo(f"Stopped. All that was committed is kept: {again} to go on.", err=True)
+    sys.exit(signals.exit_code(received))
 
 
 @click.command()
@@ -172,7 +164,7 @@ def start(
     database is named by --url or EVOD_URL, no config file is needed. It runs only the code that
     the config file or --problem names.
     """
-    with _until_signalled():
+    with signals.until_signalled():
         from evod.api import running
         from evod.api.config import CONFIG, find_url, named_url
         from evod.api.plan import Plan, plan_config

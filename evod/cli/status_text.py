@@ -5,6 +5,7 @@ from statistics import median
 from typing import TYPE_CHECKING
 
 from evod.cli.printing import say, shortened
+from evod.cli.status_notes import space_line, waits
 from evod.core.wording import duration, figure, table
 
 if TYPE_CHECKING:
@@ -79,7 +80,7 @@ def status_lines(
         figures = table(headings[1:], (row[1:] for row in cells), left=(0, 5))
         room = max(width - 2 - max(map(len, figures)), len(headings[0]))
         cells = [(shortened(name, room), *rest) for name, *rest in cells]
-    return table(headings, cells, left=(0, 1, 6)) + failures
+    return table(headings, cells, left=(0, 1, 6)) + failures + waits(rows)
 
 
 def running_first(rows: "Sequence[StatusRow]") -> "list[StatusRow]":
@@ -104,4 +105,4 @@ def screenful(
 def print_status(lab: "Lab", name: str | None) -> None:
     rows = lab.status(name)
     lines = status_lines(rows, every_repeat=bool(name)) if rows else [_EMPTY]
-    say(daemon_line(lab.daemon()), *lines)
+    say(daemon_line(lab.daemon()), space_line(lab.space()), *lines)

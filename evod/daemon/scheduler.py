@@ -7,13 +7,15 @@ from collections.abc import Collection
 from functools import partial
 from typing import Protocol
 
+from evod.core.errors import EvodError
 from evod.core.problem import BaseProblem, Parts
+from evod.daemon.admission import check_room
 from evod.daemon.dispatch import Dispatcher
 from evod.daemon.outage import Outage
 from evod.daemon.pool import Pool
 from evod.daemon.run import Run
 from evod.daemon.timers import Timers
-from evod.store import datasets, experiments, lock
+from evod.store import datasets, experiments, lock, space
 from evod.store.commit import commit
 from evod.store.database import Database, Unavailable
 from evod.store.experiments import Record, Request
@@ -151,11 +153,13 @@ class Scheduler:
                 if not record or record.id != id_ or record.status not in ("running", "paused"):
                     return
                 problem = self._catalogue.load(record, partial(datasets.read, connection, id_))
+                check_room({problem: 1})
                 self._dispatcher.add(run := Run(connection, record, problem))
         except Unavailable:
             raise
         except Exception as error:  # One damaged experiment must not take the others down.
-            reason = f"it cannot be loaded: {error!r}".partition("\n")[0]
+            cause = str(error).rstrip(".") if isinstance(error, EvodError) else repr(error)
+            reason = f"it cannot be loaded: {cause}".partition("\n")[0]
             log.error("%s: failed: %s.", name, reason)
             with self._database.writing() as connection:
                 experiments.set_status(connection, id_, "failed", reason)
@@ -176,6 +180,7 @@ class Scheduler:
         self._last_beat, self._worked = now, worked
         self._last_news = trainers, min(max(busy, 0.0), 1.0)
         with self._database.writing() as connection:
+            space.note_growth(connection, is_idle=not self._runs)
             lock.beat(connection, *self._last_news)
         is_searching = all(run.is_searching for run in self._runs.values())
         if 0 < self._dispatcher.window < trainers and is_searching and not self._said_idle:

@@ -3,7 +3,7 @@
 import time
 from typing import Any, TypedDict
 
-from evod.store import experiments, lock
+from evod.store import experiments, lock, space
 from evod.store.database import Database
 from evod.store.experiments import Record, Status
 
@@ -54,6 +54,9 @@ class StatusRow(TypedDict):
     trainers: int
     busy: float | None
     """The share of their time that the daemon's trainers lately spent training."""
+    database_bytes: int
+    database_growth: float | None
+    """Bytes a second, lately, of all experiments together."""
 
 
 class DaemonState(TypedDict):
@@ -80,7 +83,7 @@ def daemon_state(database: Database) -> DaemonState | None:
 
 
 def status_rows(database: Database, name: str | None = None) -> list[StatusRow]:
-    daemon = daemon_state(database)
+    daemon, room = daemon_state(database), space.measure(database)
     with database.reading() as connection:
         records = experiments.named(connection, name)
         leaders = experiments.leaders(connection)
@@ -128,6 +131,8 @@ def status_rows(database: Database, name: str | None = None) -> list[StatusRow]:
                 daemon_alive=daemon is not None,
                 trainers=daemon["trainers"] if daemon else 0,
                 busy=daemon["busy"] if daemon else None,
+                database_bytes=room["bytes"],
+                database_growth=room["growth"],
             )
         )
     return rows

@@ -216,4 +216,6 @@ daemon = Table(
     _required("workers", Integer),
     _required("busy", Double),
     _required("stopping", Boolean),
+    Column("bytes", BigInteger),
+    Column("growth", Double),
 )

@@ -85,6 +85,8 @@ def _add_columns() -> None:
         Column("stages", Text),
     ):
         op.add_column("experiments", column)
+    op.add_column("daemon", Column("bytes", BigInteger))
+    op.add_column("daemon", Column("growth", Double))
     op.add_column("individuals", Column("cost", Double))
     op.add_column("trials", _required("kind", Text, "birth"))
     op.add_column("trials", Column("cost", Double))

@@ -6,7 +6,7 @@ TABLES = "individuals", "lineage", "membership", "trials", "evaluations", "growt
 TABLES += "twins", "metrics", "playoffs", "confirmations"
 
 
-def history(url, name):
+def history(url, name, trimmed=False):
     """Every row of the experiment's public tables, checked, without the experiment's id."""
     lab = evod.open(url)
     experiment, found = lab[name], {}
@@ -14,21 +14,24 @@ def history(url, name):
         query = f"SELECT * FROM {table} WHERE experiment_id = {experiment.id} ORDER BY 2, 3"
         rows = lab.sql(query if table == "lineage" else f"{query}, 4")
         found[table] = [{k: v for k, v in row.items() if k != "experiment_id"} for row in rows]
-    _check(found, experiment.status(), experiment.problem)
+    _check(found, experiment.status(), experiment.problem, trimmed)
     return found
 
 
-def _check(found, status, problem):
+def _check(found, status, problem, trimmed):
     """Nothing is lost, doubled or orphaned."""
     individuals = {row["id"]: row for row in found["individuals"]}
     replicates = problem.replicates
     assert [row["trial"] for row in found["trials"]] == list(range(status["trials"]))
     assert status["evaluations"] == status["trials"] * replicates
+    stored = {row["trial"] for row in found["evaluations"]}
+    alive = {row["individual"] for row in found["population"]}
     assert [
         (row["trial"], row["replicate"], row["individual"]) for row in found["evaluations"]
     ] == [
         (row["trial"], replicate, row["individual"])
         for row in found["trials"]
+        if not trimmed or row["individual"] in alive or row["trial"] in stored
         for replicate in range(replicates)
     ]
     assert sum(row["evaluations"] for row in individuals.values()) == status["evaluations"]

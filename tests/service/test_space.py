@@ -1,0 +1,100 @@
+"""`trim` and `delete` give space back, and `status` tells how much is taken."""
+
+import gzip
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from service.scene import submit
+from support import ROOT, output
+from support.history import history
+
+import evod
+from evod.cli.status_notes import space_line
+from evod.store import trim
+
+WIDE = {
+    "task": "xor",
+    "search": {"population": 10, "playoff": 0, "confirmations": 2},
+    "training": {"replicates": 256, "epochs": 5},
+}
+
+
+def run(url, name, trials=200):
+    evod.run(**WIDE, name=name, trials=trials, url=url, workers=0)
+    return evod.open(url)
+
+
+def on_disk(lab):
+    if file := lab.database.file:
+        return sum(path.stat().st_size for path in file.parent.glob(f"{file.name}*"))
+    query = "SELECT sum(pg_total_relation_size(relid)) AS n FROM pg_stat_user_tables"
+    return int(lab.sql(query)[0]["n"])
+
+
+def test_trim_drops_the_evaluations_of_the_dead_and_the_run_goes_on_the_same(url, monkeypatch):
+    monkeypatch.setattr(trim, "ROWS_PER_TURN", 7000)
+    run(url, "other", trials=20)
+    lab = run(url, "a")
+    before, size, best = history(url, "a"), on_disk(lab), lab["a"].best()
+    other = history(url, "other")
+    living = {row["individual"] for row in before["population"]}
+    kept = [row for row in before["evaluations"] if row["individual"] in living]
+
+    assert "every experiment?" in output("trim", "--url", url, code=1)
+    dropped = len(before["evaluations"]) - len(kept)
+    assert f"Dropped {dropped:,} evaluations" in output("trim", "a", "--yes", "--url", url)
+    assert history(url, "a", trimmed=True) == before | {"evaluations": kept}
+    assert (history(url, "other"), lab["a"].best()) == (other, best)
+    assert on_disk(lab) < size - 15 * dropped
+    assert lab.trim("a")["evaluations"] == 0
+
+    run(url, "a", trials=260)
+    for each in lab, run("untrimmed.db", "a", trials=260):
+        each.trim()
+    assert history(url, "a", trimmed=True) == history("untrimmed.db", "a", trimmed=True)
+
+
+def test_delete_gives_all_of_the_space_back(url):
+    empty = on_disk(submit(url, "kept"))
+    lab = run(url, "a")
+    full = on_disk(lab)
+    assert lab.space()["bytes"] == pytest.approx(full, rel=0.05)
+    assert "Deleted a. The database went from " in output("delete", "a", "--yes", "--url", url)
+    assert on_disk(lab) - empty < (full - empty) / 4
+
+
+def test_space_that_a_reader_holds_on_to_comes_back_with_the_next_trim(url):
+    lab = run(url, "a")
+    full = on_disk(lab)
+    with evod.open(url).database.reading() as reader:
+        reader.exec_driver_sql("SELECT count(*) FROM evaluations").all()
+        assert not lab.delete("a")["complete"]
+    assert lab.trim()["complete"]
+    assert on_disk(lab) < full / 3
+
+
+def test_a_file_of_the_first_release_shrinks_too():
+    file = Path("old.db")
+    file.write_bytes(gzip.decompress((ROOT / "tests/releases/0.1.0.db.gz").read_bytes()))
+    lab = run(file, "a")
+    full = on_disk(lab)
+    lab.delete("a")
+    assert on_disk(lab) < full / 2
+    with closing(sqlite3.connect(file)) as connection:
+        assert connection.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+
+
+@pytest.mark.parametrize(
+    ("growth", "free", "rest"),
+    [
+        (None, 10**9, ""),
+        (10**6, None, ", growing by 60.0 MB a minute"),
+        (10**6, 10**12, ", growing by 60.0 MB a minute"),
+        (10**6, 72 * 10**8, ", growing by 60.0 MB a minute; disk full in 2.0h"),
+    ],
+)
+def test_the_line_on_space(growth, free, rest):
+    line = space_line({"bytes": 12 * 10**8, "growth": growth, "free": free})
+    assert line == f"Database: 1.2 GB{rest}"
