@@ -61,4 +61,7 @@ all_of_them = options.group(
     reading,
     _repeated("--not-missing", "[COLUMN=]WORD", "A word, such as NA, that is a category."),
     _choice("--case", ["keep", "ignore"], "Whether mV and MV are different categories."),
+    click.option("--max-connections", type=int, metavar="N", help="The most weights and biases."),
+    click.option("--max-columns", type=int, metavar="N", help="The most columns to read."),
+    click.option("--max-bytes", type=int, metavar="N", help="The most flash for its integer C."),
 )

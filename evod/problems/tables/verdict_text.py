@@ -16,9 +16,7 @@ def verdict_lines(best: Mapping[str, Any]) -> list[str]:
         return score_text(score, metric)
 
     if best["test_score"] is None:
-        lines = [
-            f"Validation {metric} {shown(best['score'])}. It is optimistic: no rows were sealed."
-        ]
+        lines = [f"Estimated {metric} {shown(best['score'])} (unconfirmed: no rows were sealed)"]
         if best.get("trivial_is_as_good"):
             lines.append(
                 f"That is no better than guessing, which scores {shown(best['trivial_score'])}."
@@ -34,7 +32,9 @@ def verdict_lines(best: Mapping[str, Any]) -> list[str]:
             "The network is no better than the trivial guess, as far as these rows can tell."
         )
     if best["linear_is_better"]:
-        lines.append("The linear model is better. Give the search more time.")
+        lines.append(
+            "The linear model is better. Give the search more time, or any limit more room."
+        )
     elif best["linear_is_as_good"] and not best["trivial_is_as_good"]:
         lines.append("The linear model is as good, as far as these rows can tell.")
     return lines + _class_lines(best)
