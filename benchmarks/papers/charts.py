@@ -1,19 +1,24 @@
 """What the figures share."""
 
 from collections.abc import Sequence
+from io import BytesIO
 
 import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.image import imread
 from numpy.typing import ArrayLike
 
 from benchmarks.papers.page import PAGE
-from evod.report.drawing import draw_network
-from evod.report.pictures import render
-from evod.report.style import INK, MUTED, NEGATIVE, POSITIVE
+from evod.core.arrays import Floats
+from evod.networks.network import Network
+from evod.views.figures.figure import Figure as Drawing
+from evod.views.figures.network import network
+from evod.views.genomes import Wiring
+from evod.views.style import INK, MUTED, NEGATIVE, POSITIVE
 
-__all__ = ["INK", "MUTED", "NEGATIVE", "POSITIVE", "draw_network"]
+__all__ = ["INK", "MUTED", "NEGATIVE", "POSITIVE"]
 
 matplotlib.rcParams.update(
     {
@@ -48,5 +53,17 @@ def band(axes: Axes, x: Sequence[float], runs: ArrayLike, colour: str, label: st
     axes.plot(x, middle, color=colour, label=label)
 
 
+def draw_network(
+    drawn: Network,
+    inputs: Sequence[str],
+    outputs: Sequence[str],
+    weights: Floats | None = None,
+    axes: Axes | None = None,
+) -> None:
+    """As evod draws it, less the key."""
+    spec = network(Wiring(drawn, inputs, outputs, weights)).spec | {"legends": []}
+    axes.imshow(imread(BytesIO(Drawing(spec).file("png"))))
+
+
 def save(picture: Figure, name: str) -> None:
-    (PAGE.with_suffix("") / f"{name}.png").write_bytes(render(picture, "png"))
+    picture.savefig(PAGE.with_suffix("") / f"{name}.png", dpi=144)

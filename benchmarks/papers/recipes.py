@@ -8,7 +8,6 @@ from benchmarks.papers.study import Study
 from evod.encodings.lsystem import LSystem
 from evod.problems.patterns.papers import paper_task
 from evod.problems.patterns.settings import PatternSettings
-from evod.report.drawing import draw_network
 
 TASK, RECIPE = "four-quadrant", "A A>[BB]0A B>BB"
 
@@ -35,5 +34,5 @@ def draw(family: list[LSystem]) -> None:
         axes.set_axis_off()
     charts.settle(figure)
     for member, axes in panels:
-        draw_network(member.develop(RECIPE), task.input_names, task.output_names, axes=axes)
+        charts.draw_network(member.develop(RECIPE), task.input_names, task.output_names, axes=axes)
     charts.save(figure, "recipe")

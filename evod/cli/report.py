@@ -1,4 +1,4 @@
-"""`evod report`: a search as one page."""
+"""`evod report` and `evod ui`: a search as one page to keep, and all of them as live pages."""
 
 from pathlib import Path
 
@@ -23,3 +23,34 @@ def report(lab: "evod.Lab", names: tuple[str, ...], file: Path) -> None:
     """
     lab.report(names, file)
     click.echo(f"Wrote {file}.", err=True)
+
+
+@click.command()
+@click.option(
+    "--port", type=click.IntRange(0, 65535), metavar="N", help="Default: 8989, or else a free one."
+)
+@options.database
+def ui(port: int | None, url: str | None, config: Path | None) -> None:
+    """Watch and question the experiments in a web browser.
+
+    It prints the address to open, with a token in it. The page only reads, and only this computer
+    can reach it. The daemon may be up or down.
+
+    \b
+        evod ui
+        evod ui --port 9000 --url postgresql://localhost/evod
+    """
+    from evod.api.config import find_url
+    from evod.store.database import Database
+    from evod.ui.server import serve
+
+    def announce(address: str) -> None:
+        click.echo(address)
+        click.echo(
+            "Open that address in a browser. Ctrl-C ends this, and not the daemon.", err=True
+        )
+
+    database = Database(find_url(url, config))
+    if database.file is None or database.file.exists():  # Else the page waits for a first run.
+        Database.open(database.url)
+    serve(lambda: evod.Lab(Database.open(database.url)), port, announce)

@@ -1,0 +1,1 @@
+"""Files to keep: the report, and single pictures."""

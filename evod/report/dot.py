@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from evod.core.arrays import Floats
-from evod.core.wording import figure
+from evod.core.objective import Objective
 from evod.networks.network import BIAS, Network
-from evod.report.style import FAINT, FEW, INK, MUTED, colour, plain, signed, strengths
+from evod.views.style import FAINT, FEW, INK, MUTED, colour, plain, signed, strengths
 
 
 def network_dot(
@@ -45,13 +45,13 @@ def network_dot(
     return _digraph("network", lines)
 
 
-def lineage_dot(rows: Sequence[Mapping[str, Any]]) -> str:
-    """A family tree, oldest at the top, from the rows that `draw_lineage` takes."""
+def lineage_dot(rows: Sequence[Mapping[str, Any]], objective: Objective) -> str:
+    """A family tree, oldest at the top, from the rows of `Reader.lineage`."""
     lines = [f'node [shape=box, style="rounded,filled", fillcolor="{FAINT}"]']
     for row in rows:
-        figures = [f"{row['connections']:,} connections"]
-        if row["tsse"] is not None:
-            figures.append(f"TSSE {figure(row['tsse'])}")
+        figures = [f"{row['connections']:,} connections"] if "connections" in row else []
+        if row["fitness"] is not None:
+            figures.append(f"{objective.name} {objective.text(row['fitness'])}")
         if row["gain"] is not None:
             figures.append(f"gain {signed(row['gain'])}")
         title = f"{row['individual']}: {plain(row['operator'])}"

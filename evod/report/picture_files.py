@@ -1,60 +1,55 @@
-"""A network or an ancestry as a picture, or as Graphviz DOT."""
+"""A network, an ancestry or variants' curves as a picture, and the first two as Graphviz DOT."""
 
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from matplotlib.figure import Figure
-
-from evod.core.arrays import Floats
 from evod.core.errors import InputError
+from evod.core.objective import Objective
 from evod.core.saving import save
-from evod.encodings.base import NetworkEncoding
-from evod.networks.network import Network
-from evod.report.ancestry import draw_lineage
 from evod.report.dot import lineage_dot, network_dot
-from evod.report.drawing import draw_network
-from evod.report.pictures import render
 from evod.results.ancestry import Ancestor
 from evod.results.reader import Reader
+from evod.views.experiment import ExperimentView
+from evod.views.figures.family_tree import family_tree
+from evod.views.figures.network import network
+from evod.views.individual import IndividualView
+from evod.views.study import studies
 
-
-def network_encoding(experiment: Reader) -> NetworkEncoding:
-    if not isinstance(encoding := experiment.problem.encoding, NetworkEncoding):
-        raise InputError(f"{experiment.name!r} evolved no network that could be drawn.")
-    return encoding
-
-
-def drawable(
-    experiment: Reader, individual: int | None
-) -> tuple[Network, Sequence[str], Sequence[str], Floats | None]:
-    """The arguments of a drawing, with weights if the individual has sound ones."""
-    shown, task = experiment.show(individual), network_encoding(experiment).task
-    if shown["tsse"] is not None:
-        with suppress(InputError):
-            model = experiment.problem.model(experiment.individual(shown["individual"]))
-            return model.network, task.input_names, task.output_names, model.weights
-    return (
-        network_encoding(experiment).develop(shown["genotype"]),
-        task.input_names,
-        task.output_names,
-        None,
-    )
+_PICTURES = "png", "svg", "pdf"
 
 
 def save_network(experiment: Reader, individual: int | None, path: Path) -> None:
-    _save(path, draw_network, network_dot, *drawable(experiment, individual))
+    kind = _kind(path, *_PICTURES, "dot")
+    if (wiring := IndividualView(experiment, individual).trained) is None:
+        raise InputError(f"{experiment.name!r} evolved no network to draw. Leave out --output.")
+    save(network_dot(*wiring).encode() if kind == "dot" else network(wiring).file(kind), path)
 
 
-def save_lineage(rows: Sequence[Ancestor], path: Path) -> None:
-    _save(path, draw_lineage, lineage_dot, rows)
+def save_lineage(rows: Sequence[Ancestor], path: Path, objective: Objective | None = None) -> None:
+    objective = objective or Objective("fitness")
+    if (kind := _kind(path, *_PICTURES, "dot")) == "dot":
+        save(lineage_dot(rows, objective).encode(), path)
+    else:
+        save(family_tree(rows, objective).file(kind), path)
 
 
-def _save(path: Path, draw: Callable[..., Figure], dot: Callable[..., str], *shown: object) -> None:
-    match path.suffix.lower().removeprefix("."):
-        case "dot" | "gv":
-            save(dot(*shown).encode(), path)
-        case "png" | "svg" | "pdf" as kind:
-            save(render(draw(*shown), kind), path)
-        case _:
-            raise InputError(f"Cannot tell the format of {path}. Use .png, .svg, .pdf or .dot.")
+def save_curves(variants: Mapping[str, Sequence[Reader]], path: Path) -> None:
+    """Each variant's best member over the trials: the median of its seeds, and their quartiles."""
+    kind = _kind(path, *_PICTURES)
+    found = studies(
+        {
+            name: [ExperimentView(one, one.status()) for one in seeds]
+            for name, seeds in variants.items()
+        }
+    )
+    if len(found) != 1:
+        raise InputError("Curves need experiments that have results, and all the same objective.")
+    save(found[0].curves.file(kind), path)
+
+
+def _kind(path: Path, *kinds: str) -> str:
+    kind = path.suffix.lower().removeprefix(".").replace("gv", "dot")
+    if kind not in kinds:
+        suffixes = f".{', .'.join(kinds[:-1])} or .{kinds[-1]}"
+        raise InputError(f"Cannot tell the format of {path}. Use {suffixes}.")
+    return kind

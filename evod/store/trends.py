@@ -1,22 +1,32 @@
 """A history in outline. Nothing here reads the evaluations, or brings back more than a sample."""
 
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, case, exists, func, literal, or_, select
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    case,
+    exists,
+    func,
+    literal,
+    literal_column,
+    or_,
+    select,
+)
 
-from evod.core.trial import Place
+from evod.core.trial import Individual, Place
 from evod.store import schema
 
 
 class Birth(NamedTuple):
     operator: str
-    trial: int
-    connections: int
-    tsse: float | None
-    score: float | None
-    parent_tsse: float | None
+    individual: int
+    """The child or, if its growth was written back at once, what it grew into."""
+    mean: float | None
+    parent_mean: float | None
     """That of its better parent."""
     entered: bool
     """Whether it was let into the population."""
@@ -50,13 +60,57 @@ def last_birth(connection: Connection, experiment: int) -> int:
     return connection.scalar(select(func.max(c.id)).where(c.experiment_id == experiment)) or 0
 
 
-def births(
-    connection: Connection, experiment: int, ids: Sequence[int], islands: int
-) -> list[Birth]:
-    """How those of `ids` that exist fared.
+def outlines(
+    connection: Connection, experiment: int, ids: Collection[int]
+) -> dict[int, Individual]:
+    """Those of `ids` that exist, without their genotypes and parents."""
+    c = schema.individuals.c
+    figures = c["born_trial", "evaluations", "diverged", "mean", "squares", "loss", "score", "cost"]
+    query = select(c.id, c.connections, c.operator, *figures)
+    rows = connection.execute(query.where(c.experiment_id == experiment, _among(c.id, ids)))
+    return {row[0]: Individual(row[0], "", row[1], row[2], (), *row[3:]) for row in rows.all()}
 
-    One whose growth was written back at once has no evaluations. It fared as what it grew into.
-    """
+
+def genotypes(connection: Connection, experiment: int, ids: Collection[int]) -> dict[int, str]:
+    c = schema.individuals.c
+    query = select(c.id, c.genotype).where(c.experiment_id == experiment, _among(c.id, ids))
+    return dict(connection.execute(query).all())
+
+
+def _among(column: ColumnElement[int], numbers: Collection[int]) -> ColumnElement[bool]:
+    """They are written into the query, as a database takes only so many parameters."""
+    return column.op("IN", is_comparison=True)(
+        literal_column(f"({','.join(map('{:d}'.format, sorted(numbers))) or 'NULL'})")
+    )
+
+
+def parents(connection: Connection, experiment: int, last: int) -> dict[int, list[int]]:
+    """Of everyone up to the individual `last`."""
+    c, found = schema.lineage.c, defaultdict(list)
+    query = select(c.child, c.parent).where(c.experiment_id == experiment, c.child <= last)
+    for child, parent in connection.execute(query).all():
+        found[child].append(parent)
+    return found
+
+
+def twins(connection: Connection, experiment: int, trials: Collection[int]) -> Counter[str]:
+    """By operator, how many of those trials were of a child that already existed."""
+    c = schema.twins.c
+    query = select(c.operator).where(c.experiment_id == experiment, _among(c.trial, trials))
+    return Counter(connection.scalars(query))
+
+
+def retried(connection: Connection, experiment: int, since: int) -> list[int]:
+    """Those who were tried again from the trial `since` on."""
+    c = schema.trials.c
+    again = c.experiment_id == experiment, c.trial >= since, c.kind != "birth"
+    return list(set(connection.scalars(select(c.individual).where(*again))))
+
+
+def births(
+    connection: Connection, experiment: int, ids: Collection[int], islands: int, sign: int
+) -> list[Birth]:
+    """How those of `ids` that exist fared. `sign` is -1 if a higher mean is better."""
     child, parent, heir, tried = (schema.individuals.alias().c for _ in range(4))
     link, place = schema.lineage.c, schema.membership.c
     family = link.experiment_id == experiment
@@ -64,7 +118,7 @@ def births(
         *(family, link.parent == child.id),
         *(heir.experiment_id == experiment, heir.id == link.child),
     )
-    parent_tsse = select(func.min(parent.mean)).where(
+    parent_mean = select((func.min if sign > 0 else func.max)(parent.mean)).where(
         *(family, link.child == child.id),
         *(parent.experiment_id == experiment, parent.id == link.parent),
     )
@@ -73,10 +127,12 @@ def births(
         place.island == tried.born_trial % islands,
         place.individual == tried.id,
     )
-    columns: list[Any] = [child.operator, *tried["born_trial", "connections", "mean", "score"]]
-    query = select(*columns, parent_tsse.scalar_subquery(), entered).where(
-        *(child.experiment_id == experiment, child.id.in_(ids), tried.experiment_id == experiment),
+    columns: list[Any] = [child.operator, tried.id, tried.mean, parent_mean.scalar_subquery()]
+    query = select(*columns, entered).where(
+        child.experiment_id == experiment,
+        _among(child.id, ids),
+        tried.experiment_id == experiment,
         tried.id == case((child.evaluations > 0, child.id), else_=grown.scalar_subquery()),
     )
-    found = map(Birth._make, connection.execute(query.order_by(child.id)))
-    return [b for b in found if b.operator != "write-back" or b.parent_tsse is not None]
+    found = map(Birth._make, connection.execute(query.order_by(child.id)).all())
+    return [b for b in found if b.operator != "write-back" or b.parent_mean is not None]

@@ -1,3 +1,4 @@
+import re
 import shutil
 import subprocess
 from itertools import combinations, pairwise
@@ -5,19 +6,19 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from matplotlib.colors import to_hex
-from matplotlib.figure import Figure
 from random_models import HOSTILE, random_weights
 from support.networks import random_network
 
+from evod.core.objective import Objective
 from evod.networks.network import BIAS, Network, Unit
-from evod.report.ancestry import MOST_ROWS, draw_lineage
 from evod.report.dot import lineage_dot, network_dot
-from evod.report.drawing import draw_network
-from evod.report.layout import lay_out
-from evod.report.pictures import render, svg
-from evod.report.style import NEGATIVE, POSITIVE, plain
+from evod.views.figures import network as networks
+from evod.views.figures.family_tree import MOST_ROWS, family_tree
+from evod.views.figures.layout import lay_out
+from evod.views.genomes import Wiring
+from evod.views.style import NEGATIVE, POSITIVE, plain
 
+TSSE = Objective("TSSE")
 SMALL = (
     Network(3, 1, (Unit((BIAS, 0, 2)), Unit((0, 3)))),
     ["x", "unused", "y"],
@@ -35,18 +36,40 @@ def texts(document):
     return {element.text.replace("\N{MINUS SIGN}", "-") for element in found}
 
 
+def draw_network(*wiring):
+    return networks.network(Wiring(*wiring))
+
+
+def draw_lineage(rows):
+    return family_tree(rows, TSSE)
+
+
+def svg(figure):
+    return figure.svg(500)
+
+
+def lines(document):
+    return ElementTree.fromstring(document).find(".//{*}g[@class='mark-path role-mark']")
+
+
+def places(document):
+    """Where each text is anchored."""
+    found = ElementTree.fromstring(document).iterfind(".//{*}text")
+    return {e.text: [*map(float, re.findall(r"[-\d.]+", e.get("transform")))] for e in found}
+
+
 def graphviz(source):
     return subprocess.check_output(["dot", "-Tsvg"], input=source.encode())
 
 
 def row(individual, depth, parents, **fields):
-    figures = {"connections": 7, "tsse": None, "gain": None}
+    figures = {"connections": 7, "fitness": None, "gain": None}
     rest = {"operator": "mutation", "change": "", **figures, **fields}
     return {"individual": individual, "depth": depth, "parents": parents, **rest}
 
 
 FAMILY = [
-    row(90, 0, [40, 70], operator="crossover", tsse=0.125, gain=0.5, change='+"$a$"\\ <b>'),
+    row(90, 0, [40, 70], operator="crossover", fitness=0.125, gain=0.5, change='+"$a$"\\ <b>'),
     row(40, 1, [33]),
     row(70, 1, [40, 40], gain=-0.25),
 ]
@@ -59,9 +82,8 @@ def test_a_small_network_shows_its_names_and_weights_but_no_unused_input():
 
 
 def test_colour_shows_the_sign_and_width_the_size():
-    (lines,) = draw_network(*SMALL).axes[0].collections
-    colours = [to_hex(colour) for colour in lines.get_edgecolors()]
-    by_width = [colours[n] for n in np.argsort(lines.get_linewidths())]
+    drawn = sorted(lines(svg(draw_network(*SMALL))), key=lambda e: float(e.get("stroke-width")))
+    by_width = [line.get("stroke") for line in drawn]
     assert by_width == [POSITIVE, NEGATIVE, POSITIVE, NEGATIVE]
 
 
@@ -96,15 +118,18 @@ def test_any_network_and_names_fit_in_the_figure(hidden, density):
     network = random_network(rng, 20, 3, hidden=hidden, density=density)
     names = [f"WIDE NAME {n}" for n in range(20)]
     figure = draw_network(network, names, ["W" * 99, "b", "c"], random_weights(rng, network))
-    for text in figure.axes[0].texts:
-        assert all(figure.bbox.contains(*corner) for corner in text.get_window_extent().corners())
+    root = ElementTree.fromstring(document := svg(figure))
+    left, top = map(float, re.findall(r"[-\d.]+", root.find("{*}g").get("transform")))
+    for x, y in places(document).values():
+        assert 0 < left + x < float(root.get("width"))
+        assert 0 < top + y < float(root.get("height"))
+    assert float(root.get("width")) - left - places(document)[plain("W" * 99)][0] > 200
 
 
-def test_networks_share_a_figure():
-    figure = Figure()
-    for axes in figure.subplots(1, 2):
-        assert draw_network(*SMALL[:3], axes=axes) is figure
-        assert {text.get_text() for text in axes.texts} == {"x", "y", "h1", "out"}
+def test_of_a_huge_network_the_strongest_connections_are_drawn(monkeypatch):
+    monkeypatch.setattr(networks, "MOST_LINES", 2)
+    drawn = lines(svg(draw_network(*SMALL)))
+    assert [line.get("stroke") for line in drawn] == [POSITIVE, NEGATIVE]
 
 
 def hostile():
@@ -117,16 +142,16 @@ def test_names_stay_text_in_svg():
     assert found >= {"$a$", "体重", "two lines", "nul�bell�", "</svg><script>"}
 
 
-@pytest.mark.parametrize("kind", ["png", "pdf", "svg"])
+@pytest.mark.parametrize("kind", ["png", "svg"])
 def test_a_picture_is_the_same_every_time(kind):
     shown = SMALL[0], ["体重", "", "$\\frac{$"], *SMALL[2:]
-    assert render(draw_network(*shown), kind) == render(draw_network(*shown), kind)
+    assert draw_network(*shown).file(kind) == draw_network(*shown).file(kind)
 
 
 def test_an_ancestry_puts_parents_below_children():
     figure = draw_lineage(FAMILY)
-    heights = {text.get_text(): text.get_window_extent().y0 for text in figure.axes[0].texts}
-    assert heights["90"] > heights["70"] > heights["40"]
+    found = places(svg(figure))
+    assert found["90"][1] < found["70"][1] < found["40"][1]
     assert texts(svg(figure)) >= {"crossover", "0.125", "+0.50", "-0.25", '+"$a$"\\ <b>'}
 
 
@@ -145,7 +170,7 @@ def test_graphviz_draws_the_network():
 
 @needs_graphviz
 def test_graphviz_draws_the_ancestry():
-    source = lineage_dot(FAMILY)
+    source = lineage_dot(FAMILY, TSSE)
     links = {line.strip(" ;") for line in source.splitlines() if "->" in line}
     assert links == {"40 -> 90", "70 -> 90", "33 -> 40", "40 -> 70"}
     expected = {"90: crossover", "7 connections, TSSE 0.125, gain +0.50", '+"$a$"\\ <b>', "33"}

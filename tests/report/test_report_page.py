@@ -1,16 +1,24 @@
 import re
+import shutil
 from html.parser import HTMLParser
 from pathlib import Path
+from statistics import median
 
 import numpy as np
 import pytest
-from support import cli
+from support import ROOT, cli
 
 import evod
 from evod.core.wording import figure
 
 QUICK = {"workers": 0, "training": {"epochs": 100}}
-HEADINGS = ["Its ancestry", "Which operators paid", "Connections in the population"]
+CONFIRMED = "confirmed, with its 95% interval"
+EVOLUTION = [
+    "Diversity",
+    "The founders' families",
+    "Which operators pay",
+    "Traits in the population",
+]
 
 
 class Page(HTMLParser):
@@ -19,23 +27,27 @@ class Page(HTMLParser):
     def __init__(self, path="report.html"):
         super().__init__()
         self.texts, self.addresses, self._tag = {}, [], None
+        self._is_key = False
         self.source = Path(path).read_text("utf-8")
         self.feed(self.source)
 
     def handle_starttag(self, tag, attributes):
         self._tag = tag
+        self._is_key = tag == "i" and "data-ink" in dict(attributes)
         self.texts.setdefault(tag, [])
         self.addresses += [value for key, value in attributes if key.endswith(("href", "src"))]
 
     def handle_data(self, data):
         if data.strip():
-            self.texts.setdefault(self._tag, []).append(" ".join(data.split()))
+            self.texts.setdefault("key" if self._is_key else self._tag, []).append(
+                " ".join(data.split())
+            )
 
     def __getitem__(self, tag):
         return self.texts.get(tag, [])
 
     def says(self, words):
-        return any(words in text for text in self["p"])
+        return any(words in text for text in self["p"] + self["li"])
 
 
 def report(experiment):
@@ -54,35 +66,37 @@ def test_a_task_with_islands(url):
     experiment = evod.run(task="xor", url=url, trials=120, search=search, **QUICK)
     page, best = report(experiment), experiment.best()
     assert page["h1"] == ["xor"]
-    assert page["h2"] == ["Progress", "Size against error", "The winner", *HEADINGS, "Settings"]
-    assert page["dd"][:4] == [figure(best["tsse"]), str(best["connections"]), "120", "1,920"]
+    assert {"Progress", "The front", "The winner", "Its family tree", *EVOLUTION} < {*page["h2"]}
+    assert page["dd"][:3] == [figure(best["tsse"]), "120", "1,920"]
     assert page.says("over 128 fresh trainings.")
-    assert {"each island's leader", "its noise", "chance: 1", "x1 → y"} <= set(page["text"])
+    assert {"each island's best", "its 95% interval"} <= set(page["key"])
+    assert "x1 → y" in page["text"]
     assert "search.islands" in page["dt"]
     assert not {"holdout", "growth.steps"} & set(page["dt"])
     assert "script" not in page.texts
-    assert all(address.startswith(("#", "data:")) for address in page.addresses)
+    assert not page.addresses
     assert report(experiment).source == page.source
 
 
 def test_a_table_shows_one_test_score_and_its_names_stay_text():
     column, name = "<script>$a^$</script>", "<i>&amp;"
-    experiment = evod.run(table(column), "kind", name=name, trials=40, workers=0)
+    experiment = evod.run(table(column), "kind", name=name, trials=12, workers=0)
     page, best = report(experiment), experiment.best()
     assert page["h1"] == [name]
-    assert (page["dt"][0], page["dd"][0]) == ("test accuracy", f"{best['test_score']:.1%}")
-    assert page["text"].count("recommended: test") == 1
-    assert f"linear model: {best['linear_score']:.1%}" in page["text"]
-    assert {column, f"{column} → <b>up"} <= set(page["text"])
+    assert (page["dt"][0], page["dd"][0]) == ("accuracy, confirmed", f"{best['test_score']:.1%}")
+    assert page["key"].count(CONFIRMED) == 1
+    assert f"linear model: {best['linear_score']:.1%}" in page["key"]
+    assert column in page["text"]
+    assert page["h3"] == list(best["importance"])
+    assert {"<b>up", "$down$"} <= set(page["key"])
     assert not {"script", "b"} & page.texts.keys()
 
 
 def test_a_table_with_no_sealed_rows_claims_no_test_score():
     columns = table()
     page = report(evod.run(columns, "length", holdout=0.0, trials=12, workers=0))
-    assert page["dt"][0] == "validation R²"
-    assert page.says("It is optimistic")
-    assert "recommended: test" not in page["text"]
+    assert page["dt"][0] == "R², unconfirmed"
+    assert CONFIRMED not in page["key"]
 
 
 def test_growth_is_drawn():
@@ -97,16 +111,21 @@ def test_growth_is_drawn():
     page = report(experiment)
     assert "Its growth" in page["h2"]
     grown = {step["module"] for step in experiment.best()["growth"][1:]}
-    assert {f"module {module} gained a unit" for module in grown} <= set(page["text"])
+    assert {f"module {module} gained a unit" for module in grown} <= set(page["key"])
 
 
 def test_one_unconfirmed_trial():
     experiment = evod.run(task="xor", trials=1, **QUICK)
     with experiment.database.writing() as connection:
-        connection.exec_driver_sql("UPDATE experiments SET confirmed_trials = 0, status = 'paused'")
+        connection.exec_driver_sql(
+            "UPDATE experiments SET confirmed_trials = 0, result = NULL, status = 'paused'"
+        )
     page = report(experiment)
-    assert (page["dt"][0], page["dd"][0]) == ("unconfirmed TSSE", figure(experiment.show()["tsse"]))
-    assert "winner, unconfirmed" in page["text"]
+    assert (page["dt"][0], page["dd"][0]) == (
+        "TSSE, unconfirmed",
+        figure(experiment.show()["tsse"]),
+    )
+    assert CONFIRMED not in page["key"]
 
 
 @pytest.mark.parametrize("subject", [{"task": "copy"}, {"data": table(), "target": "length"}])
@@ -116,11 +135,11 @@ def test_a_run_in_which_every_training_diverged(subject):
     page = report(evod.open()["a"])
     assert page.says("Training diverged: try a lower training.rate.")
     assert page.says("Its wiring alone")
-    assert page["h2"][1:4] == HEADINGS
+    assert set(EVOLUTION) < set(page["h2"])
     assert not re.search(r"\b(nan|None)\b", " ".join(page["text"] + page["td"] + page["dd"]))
 
 
-def test_a_series_is_compared_by_its_median_seed():
+def test_a_series_is_compared_by_its_median():
     Path("evod.toml").write_text("""
         [experiments._steady]
         task = "xor"
@@ -134,12 +153,34 @@ def test_a_series_is_compared_by_its_median_seed():
     *repeats, _ = evod.run_config(workers=1)
     cli("report", "_steady", "paper", "report.html")
     page = Page()
-    (least, _), (middle, name), (most, _) = sorted((r.best()["tsse"], r.name) for r in repeats)
+    _, (_, name), _ = results = sorted((r.best()["tsse"], r.name) for r in repeats)
     assert page["h1"] == ["_steady, paper", name, "paper"]
-    assert page["h2"][0] == "Progress on the xor task"
-    assert page["b"][0] == figure(middle)
-    assert f"{figure(least)} to {figure(most)}" in page["td"]
-    assert {"_steady (3 seeds)", "paper"} <= set(page["text"])
+    assert figure(median(value for value, _ in results)) in page["td"]
+    assert page["key"][:2] == ["_steady", "paper"]
+    for suffix, start in ("svg", b"<svg"), ("pdf", b"%PDF"):
+        cli("compare", "_steady", "paper", "-o", f"curves.{suffix}")
+        assert Path(f"curves.{suffix}").read_bytes().startswith(start)
+    assert {"_steady", "paper", "trials"} <= set(Page("curves.svg")["text"])
+
+
+@pytest.mark.parametrize(
+    ("name", "heading", "text"),
+    [
+        ("space", "Each gene against fitness", "act = tanh"),
+        ("front", "The front", "parameters"),
+        ("own", "Each gene against fitness", "[0] = 1"),
+        ("controller", "The winner", "y1"),
+        ("matrix", "The front", "connections"),
+    ],
+)
+def test_a_function_is_reported_without_its_code(name, heading, text):
+    code = Path(shutil.copy(ROOT / "tests/functions/own_problems.py", "."))
+    cli("run", "--name", name, "--problem", f"{code}:{name}", "--trials", 60, "--workers", 0)
+    code.write_text("raise SystemExit('imported')")
+    page = report(experiment := evod.open()[name])
+    assert page["dd"][0] == figure(experiment.best()["fitness"])
+    assert heading in page["h2"]
+    assert text in page["text"]
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""The colours and wording that pictures and DOT share."""
+"""The colours and wording that figures and DOT share."""
 
 import unicodedata
 
@@ -12,7 +12,10 @@ FEW = 30
 
 # Blue and vermilion from Okabe and Ito's palette, which colour-blind readers can tell apart.
 POSITIVE, NEGATIVE = "#0072b2", "#d55e00"
-INK, MUTED, FAINT = "#1f2933", "#66727f", "#f1f3f5"
+PALETTE = POSITIVE, NEGATIVE, "#009e73", "#cc79a7", "#e69f00", "#8465c9", "#8fb339", "#9c6b4e"
+# style.css finds these by their values, and turns them for the dark theme.
+INK, MUTED, DOT, RULE = "#1f2933", "#66727f", "#b8c1cb", "#e4e7eb"
+FAINT, PAPER = "#f1f3f5", "#ffffff"
 
 
 def colour(value: float | None) -> str:

@@ -1,0 +1,1 @@
+"""`evod ui`: the views as a live web page, which only reads."""

@@ -1,0 +1,96 @@
+"""The pages about experiments and individuals."""
+
+from typing import Any
+
+from flask import Blueprint, Response, abort, request
+
+from evod.api.predictor import Predictor
+from evod.core.errors import InputError
+from evod.ui import models
+from evod.ui.overview import groups
+from evod.ui.site import render, site, state
+from evod.views.experiment import ExperimentView
+from evod.views.individual import IndividualView
+from evod.views.study import studies
+
+routes = Blueprint("pages", __name__)
+
+
+@routes.get("/")
+def overview() -> Response:
+    try:
+        lab = site().lab
+    except InputError as error:
+        return render("waiting.html", 202, message=str(error))
+    rows = lab.status()
+    return render("overview.html", rows=rows, groups=groups(rows))
+
+
+@routes.get("/experiment", defaults={"tab": "progress"})
+@routes.get("/experiment/<any(population, evolution, inputs, failures, settings):tab>")
+def experiment(tab: str) -> Response:
+    name = request.args["name"]
+    if site().lab.experiments(name)[0].name != name:  # A series or a study.
+        return compare()
+    view = _view()
+    return render("experiment.html", view=view, tab=tab, state=state(view.status))
+
+
+@routes.get("/compare")
+def compare() -> Response:
+    if not (names := request.args.getlist("name")):
+        abort(400, "Tick the experiments to compare, in the list of all of them.")
+    statuses = {row["name"]: row for row in site().lab.status()}
+    variants = {
+        title: [site().view(one, statuses[one.name]) for one in seeds]
+        for title, seeds in site().lab.variants(names).items()
+    }
+    now = state(*(view.status for seeds in variants.values() for view in seeds))
+    found = site().keep(("compare", *names), now, lambda: studies(variants))
+    return render("compare.html", names=names, studies=found, state=now)
+
+
+@routes.get("/individual")
+def individual() -> Response:
+    view, one = _individual()
+    return render("individual.html", view=view, one=one, state=state(view.status))
+
+
+@routes.get("/individual/model")
+def model() -> Response:
+    view, one = _individual()
+    context: dict[str, Any] = {
+        "view": view,
+        "one": one,
+        "fields": [],
+        "answer": None,
+        "fault": None,
+    }
+    if "Evod-Brief" not in request.headers and one.model:
+        context |= {"fields": (fields := models.fields(one.model, request.args))}
+        try:
+            if "try" in request.args:
+                context["answer"] = models.answer(Predictor(one.model), fields)
+        except InputError as error:
+            context["fault"] = str(error)
+    return render("model.html", formats=models.FORMATS, **context)
+
+
+@routes.get("/individual/download")
+def download() -> Response:
+    view, one = _individual()
+    return models.download(site().lab[view.name], one.id, request.args["format"])
+
+
+def _view() -> ExperimentView:
+    found = site().lab[request.args["name"]]
+    return site().view(found, found.status())
+
+
+def _individual() -> tuple[ExperimentView, IndividualView]:
+    """With no `id`, the winner."""
+    view, id_ = _view(), request.args.get("id", type=int)
+    if id_ is None and request.args.get("id"):
+        abort(400, "An individual's id is a whole number.")
+    key = view.name, id_
+    return view, site().keep(key, state(view.status), lambda: IndividualView(view.experiment, id_))

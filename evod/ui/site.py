@@ -1,0 +1,77 @@
+"""What the routes share: the database, views that are kept while they hold, and the templates."""
+
+from collections.abc import Callable, Hashable
+from functools import cached_property
+from threading import Lock
+from typing import Any, TypeVar
+from urllib.parse import urlencode
+
+from flask import Response, current_app, request
+
+from evod.api.lab import Lab
+from evod.core.trial import derive_seed
+from evod.results.reader import Reader
+from evod.results.status import StatusRow
+from evod.views.experiment import ExperimentView
+from evod.views.html import environment
+
+KEPT = 300
+
+Kept = TypeVar("Kept")
+
+
+class Site:
+    def __init__(self, open_lab: Callable[[], Lab]) -> None:
+        self._open_lab, self._kept, self._lock = open_lab, dict[Hashable, Any](), Lock()
+
+    @cached_property
+    def lab(self) -> Lab:
+        """Until there is a database, each request looks for it again."""
+        return self._open_lab()
+
+    def keep(self, key: Hashable, state: Hashable, make: Callable[[], Kept]) -> Kept:
+        """What was made for `key`, unless its `state` has changed since."""
+        with self._lock:
+            known, kept = self._kept.pop(key, (None, None))
+            self._kept[key] = state, (found := kept if known == state else make())
+            if len(self._kept) > KEPT:
+                del self._kept[next(iter(self._kept))]
+        return found
+
+    def view(self, experiment: Reader, status: StatusRow) -> ExperimentView:
+        view = self.keep(experiment.name, state(status), lambda: ExperimentView(experiment, status))
+        view.status = status
+        return view
+
+
+def state(*statuses: StatusRow) -> str:
+    """It changes whenever what the views show of those experiments does."""
+    keys = "name", "status", "trials", "seconds", "leader", "fitness", "result"
+    facts = repr([[status.get(key) for key in keys] for status in statuses])
+    is_going = any(status["status"] in ("queued", "running") for status in statuses)
+    return f"{'going' if is_going else 'still'}-{derive_seed(facts):x}"
+
+
+def site() -> Site:
+    found: Site = current_app.extensions["evod"]
+    return found
+
+
+def link(view: str = "", **query: Any) -> str:
+    """Names are in the query, where any character is safe."""
+    given = {key: value for key, value in query.items() if value is not None}
+    return f"/{view}{'?' * bool(given)}{urlencode(given, doseq=True)}"
+
+
+_templates = environment("evod.ui", link)
+
+
+def render(template: str, code: int = 200, **context: Any) -> Response:
+    """A `brief` page leaves out all that takes work. An open page asks for one to stay live."""
+    shared = {"request": request, "brief": "Evod-Brief" in request.headers, "state": ""}
+    shared |= {"database": None} | ({} if code != 200 or template.endswith(".css") else _health())
+    return Response(_templates.get_template(template).render(shared | context), code)
+
+
+def _health() -> dict[str, Any]:
+    return {"database": site().lab.database.name, "daemon": site().lab.daemon()}

@@ -1,0 +1,1 @@
+"""Charts in Vega-Lite, and diagrams in Vega."""

@@ -1,0 +1,106 @@
+"""The scales and layers that charts are made of. A row's place is its `x` and its `y`."""
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from evod.core.objective import Objective
+from evod.views.figures.figure import Spec
+from evod.views.history import LONG
+
+Number = float | None
+
+
+def chart(x: Spec, y: Spec, *layers: Spec, height: int = 250) -> Spec:
+    """Every layer gets those of the two scales that its rows have a value for."""
+    drawn = []
+    for one in layers:
+        if rows := one["data"]["values"]:
+            place = {name: {"field": name} | axis for name, axis in (("x", x), ("y", y))}
+            used = {name: axis for name, axis in place.items() if name in rows[0]}
+            drawn.append(one | {"encoding": used | one["encoding"]})
+    return {"height": height, "layer": drawn or [layers[0]]}
+
+
+def layer(kind: str, rows: Iterable[Spec], encoding: Spec | None = None, **style: Any) -> Spec:
+    """Rows that lack a number are left out. `x2` and `y2` are the far ends of a range."""
+    kept = [row for row in rows if all(map(_is_known, row.values()))]
+    first, channels = kept[0] if kept else {}, dict(encoding or {})
+    channels |= {end: {"field": end} for end in ("x2", "y2") if end in first}
+    if "tip" in first:
+        channels["tooltip"] = {"field": "tip"}
+    if "individual" in first:
+        style["cursor"] = "pointer"
+    mark = {"type": kind, "clip": True, **style}
+    return {"data": {"values": kept}, "mark": mark, "encoding": channels}
+
+
+def _is_known(value: object) -> bool:
+    return value is not None and (not isinstance(value, float) or math.isfinite(value))
+
+
+def _finite(values: Iterable[Number]) -> list[float]:
+    return sorted(float(value) for value in values if value is not None and math.isfinite(value))
+
+
+def _axis(title: str | None, scale: Spec, **axis: Any) -> Spec:
+    scale = {"nice": False, "zero": False} | scale
+    return {"type": "quantitative", "scale": scale, "axis": {"title": title, **axis}}
+
+
+def _log_axis(title: str | None, low: float, high: float, form: str) -> Spec:
+    first, last = math.floor(math.log10(low)), math.ceil(math.log10(high))
+    powers = range(first, last + 1, 1 + (last - first) // 9)
+    steps = (1, 2, 5) if high / low < 500 else (1,)
+    ticks = [float(f"{step}e{power}") for power in powers for step in steps]
+    return _axis(title, {"type": "log", "domain": [low, high]}, values=ticks, format=form)
+
+
+def number_axis(
+    title: str | None, values: Iterable[Number], *, log_from: float = 30, **axis: Any
+) -> Spec:
+    """With a margin. It is logarithmic if the largest is over `log_from` times the least."""
+    known = _finite(values) or [0.0, 1.0]
+    low, high = known[0], known[-1]
+    if high > log_from * low > 0:
+        margin = (high / low) ** 0.05
+        return _log_axis(title, low / margin, high * margin, ",~g")
+    margin = 0.05 * (high - low) or 0.05 * abs(high) or 0.05
+    if len(known) > 2 and high - low >= 1 and all(value.is_integer() for value in known):
+        axis["tickMinStep"] = 1
+    return _axis(title, {"domain": [low - margin, high + margin]}, tickCount=6, **axis)
+
+
+def fitness_axis(
+    objective: Objective, values: Iterable[Number], dots: Iterable[Number] = ()
+) -> Spec:
+    """It spans `values`, and the `dots` but for the very worst of them."""
+    rest = sorted(_finite(dots), key=objective.loss)
+    shown = [*_finite(values), *rest[: len(rest) - len(rest) // 20]]
+    title = f"{objective.name} ({'higher' if objective.maximize else 'lower'} is better)"
+    if objective.name == "R²" and max(shown, default=0) > 0:
+        shown = [max(value, -0.2) for value in shown]
+    percent: Spec = {"format": "~%"} if (objective.form or "").endswith("%") else {}
+    return number_axis(title, shown, log_from=math.inf if objective.maximize else 8, **percent)
+
+
+def trials_axis(last: int) -> Spec:
+    if last > LONG:
+        return _log_axis("trials", 1, last * 1.1, "~s")
+    return _axis("trials", {"domain": [0, last * 1.01]}, tickMinStep=1, tickCount=6, format=",d")
+
+
+def share_axis(title: str | None) -> Spec:
+    return _axis(title, {"domain": [0, 1.02]}, values=[0, 0.25, 0.5, 0.75, 1], format="%")
+
+
+def name_axis(names: Sequence[str], **axis: Any) -> Spec:
+    """In the order given."""
+    look = {"title": None, "labelLimit": 190, "labelAngle": 0, **axis}
+    return {"type": "nominal", "scale": {"domain": list(names)}, "axis": look}
+
+
+def colours(names: Sequence[str], inks: Sequence[str]) -> Spec:
+    """A channel that colours each row by its `name`."""
+    scale = {"domain": list(names), "range": list(inks)}
+    return {"color": {"field": "name", "type": "nominal", "scale": scale, "title": None}}

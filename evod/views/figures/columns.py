@@ -1,0 +1,70 @@
+"""Charts of a table's columns: how much each matters to a network, and what it does."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from evod.core.objective import Objective
+from evod.core.wording import figure
+from evod.problems.tables.search.importance import Effect
+from evod.views.figures.axes import chart, colours, layer, name_axis, number_axis, share_axis
+from evod.views.figures.figure import Figure, Spec
+from evod.views.style import PALETTE, POSITIVE, plain
+
+MOST_BARS, MOST_LEVELS = 20, 12
+DAY = 86_400_000
+"""In milliseconds, which is how Vega takes dates."""
+
+
+def importance(objective: Objective, losses: Mapping[str, float]) -> Figure:
+    rows: list[Spec] = [
+        {"x": 0, "x2": loss, "y": plain(name), "tip": f"{plain(name)}: {objective.text(loss)}"}
+        for name, loss in list(losses.items())[:MOST_BARS]
+    ]
+    percent: Spec = {"format": "~%"} if (objective.form or "").endswith("%") else {}
+    ends = [0.0, *(row["x2"] for row in rows)]
+    x = number_axis(f"{objective.name} lost when it is shuffled", ends, **percent)
+    x["scale"]["domain"][0] = min(ends)
+    y = name_axis([row["y"] for row in rows])
+    bars = layer("bar", rows, color=POSITIVE, size=14, cornerRadius=3)
+    return Figure(chart(x, y, bars, height=26 * len(rows)))
+
+
+def effects(found: Sequence[Effect]) -> dict[str, Figure]:
+    """By column, all on one scale. Of many classes, those whose probabilities move most."""
+    labels = found[0].labels
+    swings = sum(np.ptp(effect.answers, axis=0) for effect in found)
+    shown = sorted(np.argsort(-np.asarray(swings), kind="stable")[: len(PALETTE)].tolist())
+    if len(labels) == 1:
+        y = number_axis(plain(labels[0]), [row[0] for one in found for row in one.answers])
+    else:
+        y = share_axis("probability")
+    inks = {plain(labels[n]): ink for n, ink in zip(shown, PALETTE, strict=False)}
+    return {effect.column: _effect(effect, shown, inks, y) for effect in found}
+
+
+def _effect(effect: Effect, shown: list[int], inks: Mapping[str, str], y: Spec) -> Figure:
+    places = dict(enumerate(effect.values))
+    by_name = effect.kind == "category" or sum(value is not None for value in effect.values) < 2
+    if by_name:
+        away = np.abs(effect.answers - np.mean(effect.answers, axis=0)).max(axis=1)
+        kept = sorted(np.argsort(-away, kind="stable")[:MOST_LEVELS].tolist())
+        places = {n: "(missing)" if places[n] is None else plain(str(places[n]), 24) for n in kept}
+        x = name_axis(list(places.values()), labelLimit=90)
+        x["axis"]["labelAngle"] = -35 if len(places) > 3 else 0
+    elif effect.kind == "date":
+        places = {n: value * DAY for n, value in places.items() if value is not None}
+        x = {"type": "temporal", "scale": {"type": "utc"}, "axis": {"title": None, "tickCount": 4}}
+    else:
+        x = number_axis(None, effect.values, log_from=200)
+    rows = [
+        {"x": place, "y": (answer := float(effect.answers[n][label])), "name": name}
+        | {"tip": f"{name}: {figure(answer) if len(effect.labels) == 1 else f'{answer:.0%}'}"}
+        for label, name in zip(shown, inks, strict=False)
+        for n, place in places.items()
+    ]
+    ink = colours(list(inks), list(inks.values()))
+    layers = [] if by_name else [layer("line", rows, ink, strokeWidth=2.2, strokeJoin="round")]
+    layers.append(layer("circle", rows, ink, size=80, opacity=0.85 * by_name))
+    key = {name: (colour, "line") for name, colour in inks.items() if len(effect.labels) > 1}
+    return Figure(chart(x, y, *layers, height=150), key)

@@ -1,0 +1,177 @@
+"""Charts of a search over time."""
+
+from collections.abc import Mapping, Sequence
+from itertools import cycle, islice
+from statistics import fmean
+
+import numpy as np
+
+from evod.core.arrays import Doubles
+from evod.views.figures.axes import (
+    chart,
+    colours,
+    fitness_axis,
+    layer,
+    name_axis,
+    number_axis,
+    share_axis,
+    trials_axis,
+)
+from evod.views.figures.figure import Figure, Spec
+from evod.views.figures.members import point
+from evod.views.history import LONG, History
+from evod.views.noise import Noise
+from evod.views.style import DOT, INK, MUTED, NEGATIVE, PALETTE, POSITIVE, plain
+from evod.views.traits import Traits
+
+MOST_ISLANDS = 16
+
+
+def progress(history: History, noise: Noise) -> Figure:
+    problem, moments = history.problem, history.moments
+    leaders = list(zip(moments, history.leaders, strict=True))
+    best = [point(problem, leader, x) for x, leader in leaders]
+    band = [
+        {"x": x, "y": found[0], "y2": found[1]}
+        for x, leader in leaders
+        if (found := noise.interval(leader))
+    ]
+    middle = [
+        {"x": x, "y": problem.fitness(members[len(members) // 2])}
+        for x, members in zip(moments, history.members, strict=True)
+    ]
+    dots = [point(problem, one, one.born_trial + 1) for one in history.dots]
+    homes = history.island_leaders() if problem.settings.search.islands > 1 else {}
+    islands = [
+        {"x": x, "y": problem.fitness(leader), "island": island}
+        for island, home in sorted(homes.items())[:MOST_ISLANDS]
+        for x, leader in home.items()
+    ]
+    ends = [row["y2" if problem.objective.maximize else "y"] for row in band[-1:]]
+    ends = [end for end in ends if end != problem.objective.least]
+    y = fitness_axis(
+        problem.objective, [r["y"] for r in best + middle] + ends, [r["y"] for r in dots]
+    )
+    if least := y["scale"].get("type") == "log" and y["scale"]["domain"][0]:
+        band = [row | {"y": max(row["y"], least)} for row in band]
+    spec = chart(
+        trials_axis(moments[-1]),
+        y,
+        layer("circle", dots, color=DOT, size=16, opacity=0.75),
+        layer("area" if len(band) == len(best) else "rule", band, color=POSITIVE, opacity=0.18),
+        layer("line", islands, {"detail": {"field": "island"}}, color=INK, strokeWidth=0.6),
+        layer("line", middle, color=NEGATIVE, strokeWidth=1.5),
+        layer("line", best, color=POSITIVE, strokeWidth=2.5, strokeJoin="round"),
+        layer("circle", best, color=POSITIVE, size=70, opacity=float(len(best) == 1)),
+    )
+    key = {"best member": (POSITIVE, "line")}
+    key |= {"its 95% interval": (POSITIVE, "band")} if band else {}
+    key |= {"each island's best": (INK, "line")} if islands else {}
+    return Figure(spec, key | {"median member": (NEGATIVE, "line"), "births": (DOT, "dot")})
+
+
+def sizes(history: History, name: str) -> Figure:
+    """The cost that the front trades against fitness, which is called `name`."""
+    cost, best, mean = history.problem.cost, [], []
+    for x, members in zip(history.moments, history.members, strict=True):
+        if costs := [price for member in members if (price := cost(member)) is not None]:
+            best.append({"x": x, "y": cost(members[0])})
+            mean.append({"x": x, "y": fmean(costs)})
+    spec = chart(
+        trials_axis(history.moments[-1]),
+        number_axis(name, [row["y"] for row in best + mean]),
+        layer("line", mean, color=NEGATIVE, strokeWidth=1.5),
+        layer("line", best, color=POSITIVE, strokeWidth=2.5, strokeJoin="round"),
+    )
+    return Figure(spec, {"best member": (POSITIVE, "line"), "population mean": (NEGATIVE, "line")})
+
+
+def diversity(traits: Traits) -> Figure:
+    lines = {
+        "distance between members": (POSITIVE, traits.distance()),
+        "distinct genotypes": (NEGATIVE, traits.distinct()),
+    }
+    layers = [
+        layer("line", _rows(traits.moments, shares), color=ink, strokeWidth=2, strokeJoin="round")
+        for ink, shares in lines.values()
+    ]
+    spec = chart(trials_axis(traits.moments[-1]), share_axis(None), *layers)
+    return Figure(spec, {label: (ink, "line") for label, (ink, _) in lines.items()})
+
+
+def _rows(moments: Sequence[int], values: Sequence[float | None]) -> list[Spec]:
+    return [{"x": x, "y": y} for x, y in zip(moments, values, strict=True)]
+
+
+def families(moments: Sequence[int], shares: Mapping[int, Doubles]) -> Figure:
+    """The most lasting founders, stacked, and all the others as one."""
+    named = list(shares)[: len(PALETTE)]
+    names, inks = [f"founder {id_}" for id_ in named], [*PALETTE[: len(named)]]
+    rows, floor = list[Spec](), np.zeros(len(moments))
+    for name, id_ in zip(names, named, strict=True):
+        about = {"name": name, "individual": id_, "tip": f"{name}: {shares[id_][-1]:.0%} at last"}
+        ends = zip(moments, floor, floor := floor + shares[id_], strict=True)
+        rows += [{"x": x, "y": low, "y2": high} | about for x, low, high in ends]
+    key = {name: (ink, "dot") for name, ink in zip(names, inks, strict=True)}
+    key |= {f"{others:,} others": (DOT, "dot")} if (others := len(shares) - len(named)) else {}
+    rest = [row | {"y2": 1} for row in _rows(moments, floor.tolist())]
+    spec = chart(
+        trials_axis(moments[-1]),
+        share_axis(None),
+        layer("area", rest, color=DOT, opacity=0.5),
+        layer("area", rows, colours(names, inks), opacity=0.9),
+    )
+    return Figure(spec, key)
+
+
+def frequencies(traits: Traits) -> Figure:
+    """A strip for each trait, which is darker the more members have it."""
+    moments, shares = traits.moments, traits.frequencies()
+    starts = [int(moments[-1] > LONG), *moments[:-1]]
+    names = {trait: plain(trait, 44) for trait in shares}
+    rows: list[Spec] = []
+    for trait, found in shares.items():
+        about = {"y": names[trait], "ink": POSITIVE if trait in traits.winning else MUTED}
+        for start, end, share in zip(starts, moments, found.round(2).tolist(), strict=True):
+            tip = f"{names[trait]}: {share:.0%} of the members"
+            if rows and (rows[-1]["tip"], rows[-1]["x2"]) == (tip, start):
+                rows[-1]["x2"] = end
+            elif share:
+                rows.append({"x": start, "x2": end, "share": share, "tip": tip} | about)
+    channels = {
+        "opacity": {"field": "share", "type": "quantitative", "scale": None},
+        "color": {"field": "ink", "type": "nominal", "scale": None},
+    }
+    y = name_axis(list(dict.fromkeys(names.values())))
+    y["scale"]["paddingInner"] = 0.15
+    spec = chart(
+        trials_axis(moments[-1]), y, layer("rect", rows, channels), height=16 * max(len(names), 2)
+    )
+    return Figure(spec, {"the winner's": (POSITIVE, "dot"), "others": (MUTED, "dot")})
+
+
+def curves(groups: Mapping[str, Sequence[History]]) -> Figure:
+    """Each name's best member: the median over its seeds, and their middle half.
+
+    A seed that ended sooner than the others keeps its last value.
+    """
+    names, lines, bands = [plain(name, 70) for name in groups], [], []
+    objective = next(iter(groups.values()))[0].problem.objective
+    for name, seeds in zip(names, groups.values(), strict=True):
+        moments = max((history.moments for history in seeds), key=lambda moments: moments[-1])
+        found = [np.interp(moments, h.moments, h.fitness(h.leaders)) for h in seeds]
+        quartiles = np.quantile(found, [0.25, 0.5, 0.75], axis=0).T.tolist()
+        for x, (low, middle, high) in zip(moments, quartiles, strict=True):
+            tip = f"{name}\n{objective.text(middle)} after {x:,} trials"
+            lines.append({"x": x, "y": middle, "name": name, "tip": tip})
+            bands.append({"x": x, "y": low, "y2": high, "name": name})
+    inks = list(islice(cycle(PALETTE), len(names)))
+    spec = chart(
+        trials_axis(max(row["x"] for row in lines)),
+        fitness_axis(objective, [row[end] for row in bands for end in ("y", "y2")]),
+        layer("area", bands, colours(names, inks), opacity=0.16),
+        layer("line", lines, colours(names, inks), strokeWidth=2.2, strokeJoin="round"),
+        layer("circle", lines, colours(names, inks), size=70, opacity=0),
+        height=300,
+    )
+    return Figure(spec, {name: (ink, "line") for name, ink in zip(names, inks, strict=True)})
