@@ -175,10 +175,11 @@ def test_a_series_is_compared_by_its_median():
 )
 def test_a_function_is_reported_without_its_code(name, heading, text):
     code = Path(shutil.copy(ROOT / "tests/functions/own_problems.py", "."))
-    cli("run", "--name", name, "--problem", f"{code}:{name}", "--trials", 60, "--workers", 0)
+    evod.run(problem=f"{code}:{name}", name=name, trials=60, workers=0)
     code.write_text("raise SystemExit('imported')")
-    page = report(experiment := evod.open()[name])
-    assert page["dd"][0] == figure(experiment.best()["fitness"])
+    cli("report", name, "report.html")
+    page = Page()
+    assert page["dd"][0] == figure(evod.open()[name].best()["fitness"])
     assert heading in page["h2"]
     assert text in page["text"]
 
