@@ -157,7 +157,7 @@ def test_a_series_is_compared_by_its_median():
     assert page["h1"] == ["_steady, paper", name, "paper"]
     assert figure(median(value for value, _ in results)) in page["td"]
     assert page["key"][:2] == ["_steady", "paper"]
-    for suffix, start in ("svg", b"<svg"), ("pdf", b"%PDF"):
+    for suffix, start in ("svg", b"<?xml"), ("pdf", b"%PDF"):
         cli("compare", "_steady", "paper", "-o", f"curves.{suffix}")
         assert Path(f"curves.{suffix}").read_bytes().startswith(start)
     assert {"_steady", "paper", "trials"} <= set(Page("curves.svg")["text"])
@@ -170,7 +170,7 @@ def test_a_series_is_compared_by_its_median():
         ("front", "The front", "parameters"),
         ("own", "Each gene against fitness", "[0] = 1"),
         ("controller", "The winner", "y1"),
-        ("matrix", "The front", "connections"),
+        ("matrix", "The winner", "connections"),
     ],
 )
 def test_a_function_is_reported_without_its_code(name, heading, text):

@@ -124,4 +124,7 @@ addEventListener("resize", async () => {
 });
 
 await drawAll("figure");
-if (!$("[data-still]")) follow(Math.min(performance.now(), 1500));
+if (!$("[data-still]")) {
+  follow(Math.min(performance.now(), 1500));
+  if (!charts.size) fetch("/vega.js").then((library) => library.blob(), console.debug); // For the next page.
+}

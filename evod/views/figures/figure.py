@@ -16,6 +16,7 @@ Spec = dict[str, Any]
 
 FONT = "Helvetica, Arial, Liberation Sans, sans-serif"
 
+_XML = '<?xml version="1.0" encoding="utf-8"?>\n'
 _WORDS = {"labelColor": MUTED, "labelFont": FONT, "labelFontSize": 11}
 _TITLES = {"titleColor": MUTED, "titleFont": FONT, "titleFontSize": 11, "titleFontWeight": 400}
 _LINES = {"domain": False, "ticks": False, "gridColor": RULE, "labelPadding": 6, "titlePadding": 8}
@@ -59,7 +60,7 @@ class Figure:
         """As `png`, `svg` or `pdf`."""
         spec = self._themed(640) | {"background": PAPER, "padding": 14}
         content = self._converter(kind)(spec, **({"scale": 2} if kind == "png" else {}))
-        return _with_own_ids(content).encode() if isinstance(content, str) else bytes(content)
+        return (_XML + _with_own_ids(content)).encode() if kind == "svg" else bytes(content)
 
     def _themed(self, width: int | str) -> Spec:
         if not self.is_chart:
