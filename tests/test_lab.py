@@ -18,8 +18,8 @@ def command(line, code=0):
 @pytest.mark.parametrize(
     ("first", "second", "message"),
     [
-        ("--name s --seeds 2", "--name s", "both a series and a single experiment"),
-        ("--name s", "--name s --seeds 2", "both a series and a single experiment"),
+        ("--name s --seeds 2", "--name s", "cannot name both"),
+        ("--name s", "--name s --seeds 2", "cannot name both"),
         ("--name s-1", "--name s --seeds 2", "outside the series"),
     ],
 )

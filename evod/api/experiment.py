@@ -1,7 +1,7 @@
 """One stored experiment, and what can be taken away from it."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from evod.api.config import Location
 from evod.api.predictor import Predictor
@@ -58,7 +58,7 @@ class Experiment(Reader):
     def _trained(self, individual: int | None) -> Model:
         chosen = self.individual(individual)
         try:
-            return self.problem.model(chosen)
+            return cast(Model, self.problem.model(chosen))
         except InputError as error:
             with self.database.reading() as connection:
                 having = ", ".join(map(str, individuals.having_state(connection, self.id)))

@@ -25,9 +25,10 @@ from evod.daemon.admission import check_room
 from evod.problems import KIND_BY_KEY, class_for, problem_class
 from evod.search import search_for
 from evod.search.playoff import affordable_trials
-from evod.store import experiments
+from evod.store import experiments, schema
 from evod.store.database import Database
-from evod.store.submissions import Submission, refuse_idle_keys
+from evod.store.experiments import Record
+from evod.store.submissions import Submission, differences, refuse_idle_keys
 
 log = logging.getLogger(__name__)
 
@@ -80,23 +81,23 @@ class Plan:
         check_name(name)
         keys = {k: os.fspath(v) if isinstance(v, os.PathLike) else v for k, v in written.items()}
         entry = check(Entry, {key: keys[key] for key in Entry.model_fields if key in keys})
-        made = [] if entry.sweep else self._repeats(name, keys, folder)
-        for title, variant, own in (
-            variants(name, entry.sweep, keys, entry.seeds or 1) if entry.sweep else ()
-        ):
-            made += [
+        repeats = entry.seeds or 1
+        if entry.sweep:
+            made = [
                 replace(one, study=name, variant=variant)
+                for title, variant, own in variants(name, entry.sweep, keys, repeats)
                 for one in self._repeats(title, own, folder)
             ]
+        else:
+            made = self._repeats(name, keys, folder)
         names = Counter([*self.names, *(one.name for one in made)])
         if doubled := [one for one, count in names.items() if count > 1]:
             raise InputError(f"The name {doubled[0]!r} is used twice. Rename one.")
-        repeats = entry.seeds or 1
         problems = {one.problem: repeats for one in made[::repeats] if one.problem}
         check_room(problems, timed=not self._is_stored(made[0].name))
         # In a study it is enough that a setting has an effect on some variant.
         with _errors_at("founders: "):
-            read = set().union(*(settings_read(one.problem) for one in made if one.problem))
+            read = set().union(*map(settings_read, problems))
         for one in made:
             idle = [key for key in one.settings.chosen() if one.problem and key not in read]
             self.submissions.append(one := replace(one, idle_keys=idle))
@@ -139,10 +140,14 @@ class Plan:
             log.warning("%s: %s. %s", name, instead, error)
             return None
 
-    def _is_stored(self, name: str) -> bool:
+    def records(self, *conditions: Any) -> list[Record]:
+        """What the database has already, if there is one."""
         with suppress(InputError), Database.open(self.url).reading() as connection:
-            return experiments.lookup(connection, name) is not None
-        return False
+            return experiments.records(connection, *conditions)
+        return []
+
+    def _is_stored(self, name: str) -> bool:
+        return bool(self.records(schema.experiments.c.name == name))
 
 
 def check_name(name: str) -> None:
@@ -201,7 +206,13 @@ def plan_one(name: str | None, url: Location | None, written: Written) -> Plan:
         flat = one.settings.flat()
         chosen = {key: flat[key] for key in one.settings.chosen()}
         content = derive_seed(repr(chosen), one.problem.posed.digest or "")
-        plan.submissions = [replace(one, name=f"{one.kind}-{content % 2**32:08x}")]
+        # Defaults change between releases, and the name with them, so look for its like first.
+        c = schema.experiments.c
+        alike = plan.records(
+            c.data_digest == one.problem.posed.digest, c.name.like(f"{one.kind}-________")
+        )
+        same = (record.name for record in alike if not differences(record, one))
+        plan.submissions = [replace(one, name=next(same, f"{one.kind}-{content % 2**32:08x}"))]
     return plan
 
 

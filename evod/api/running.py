@@ -17,7 +17,7 @@ from evod.core.errors import EvodError, InputError, tame
 from evod.daemon.outage import Outage
 from evod.daemon.pool import Pool
 from evod.daemon.service import pool_for, serve
-from evod.store import experiments, lock
+from evod.store import experiments, lock, schema
 from evod.store.database import Database, Unavailable
 from evod.store.submissions import take_in
 
@@ -127,9 +127,12 @@ def _run(plan: Plan, workers: int | None, quiet: bool = False) -> list[Experimen
 
 
 def print_summaries(plan: Plan) -> None:
-    shown = {one.study or one.series or one.name: one.problem for one in reversed(plan.submissions)}
-    for title, problem in reversed(shown.items()):
-        if lines := problem and problem.summary():
+    """A stored experiment keeps its own reading and split, so it speaks for itself."""
+    firsts = {one.study or one.series or one.name: one for one in reversed(plan.submissions)}
+    for title, one in reversed(firsts.items()):
+        if lines := one.problem and one.problem.summary():
+            for record in plan.records(schema.experiments.c.name == one.name):
+                lines = Experiment(Database(plan.url), record).summary() or lines
             print(tame(f"{title}: " + "\n  ".join(lines)), file=sys.stderr)
 
 

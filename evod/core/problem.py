@@ -184,6 +184,11 @@ class BaseProblem(ABC):
     def difference(self, parent: str, child: str) -> str:
         """What changed between two genotypes, in words."""
 
+    @property
+    def is_tested(self) -> bool:
+        """Whether `verdict` measures a winner on data that had no part in choosing it."""
+        return False
+
     def verdict(self, winner: Individual) -> dict[str, Any]:
         """What else is known of the winner, which may overrule its confirmation."""
         return {}

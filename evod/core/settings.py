@@ -14,6 +14,12 @@ MOST_WAITING = 20_000
 """Trials that are planned at once, during which the daemon serves nobody else."""
 
 
+def _is_plain(value: Any) -> bool:
+    if isinstance(value, dict | list):
+        return all(map(_is_plain, value.values() if isinstance(value, dict) else value))
+    return isinstance(value, str | int | float | None)
+
+
 def _seconds(time: object) -> object:
     return parse_duration(time) if isinstance(time, str) else time
 
@@ -106,6 +112,9 @@ class Settings(Section):
             ),
             "search.migrants: must not exceed search.population.": (
                 search.migrants > search.population
+            ),
+            "founders: write them as numbers, text, lists and dicts; an option, by its name.": (
+                not _is_plain(self.founders)
             ),
             "founders: there must not be more of them than search.population.": (
                 len(self.founders) > search.population

@@ -4,11 +4,13 @@ Trainers finish in any order, and results are absorbed in the order of their tri
 does not depend on the trainers, and individuals that are quick to evaluate get no head start.
 """
 
-import math
+import traceback
 from collections import Counter, deque
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import cached_property, partial
 from itertools import count
+from pathlib import Path
 
 from sqlalchemy import Connection
 
@@ -18,6 +20,7 @@ from evod.core.ranking import Ranking
 from evod.core.trial import Failure, Individual, Outcome, Place, Result, Trial
 from evod.core.uncertainty import Estimate
 from evod.daemon.messages import Answer, Death, Job
+from evod.daemon.stopping import STAGE, StoppingRule
 from evod.search import playoff, search_for
 from evod.store import datasets, forks
 from evod.store.experiments import Record
@@ -26,12 +29,11 @@ from evod.store.run_state import RunState
 STRIKES = 3
 """A trial during which this many trainers die is taken to be the cause."""
 
+FALSE_STARTS = 30
+"""Likewise for loading its problem, which many trainers do at once."""
+
 HOPELESS = 32
 """Every so many trials, a run ends if it has nothing but failures to show."""
-
-FIRST_GRACE, FINAL_GRACE = 10.0, 2.0
-"""Seconds past a budget of time, or a quarter of it if that is more, that a run waits for its very
-first result, and for its playoff and confirmation."""
 
 _keys = count()
 
@@ -39,19 +41,16 @@ _keys = count()
 class Run:
     def __init__(self, connection: Connection, record: Record, problem: BaseProblem) -> None:
         self.name, self.problem = record.name, problem
-        self.budget, self.goal = record.budget, record.goal
         self.state = state = RunState(connection, record, problem.encoding.memory)
         self.search = search_for(problem, state.search)
         self.is_searching, self.is_over = True, False
         self.is_damaged = False
         """The search raised half way through a step, so its state must not be committed."""
-        self._stage = record.stage
-        """A fork has no limit but that of its stage, after which it is loaded again."""
-        self._most_trials = self._stage.until if self._stage else self._count_trials()
+        self._rule = StoppingRule(record, self.search)
         self._recorded: dict[int, tuple[str, Result]] = {}
-        if self._stage and problem.runs_foreign_code and not problem.encoding.inherits:
-            self._recorded = forks.recorded(connection, record, self._stage.until)
-        self._loaded_at = state.seconds
+        """For a fork, what its origin found, which spares the calls of a dear function."""
+        if record.stage and problem.runs_foreign_code and not problem.encoding.inherits:
+            self._recorded = forks.recorded(connection, record, record.stage.until)
         self._ready: deque[Trial] = deque()
         self._strikes: Counter[int] = Counter()
         self._false_starts = 0
@@ -62,8 +61,9 @@ class Run:
         if state.status == "paused":
             self._end_search()
             return
-        self.search.ask()
-        self._offer([trial for trial in state.search.waiting if trial.number not in state.arrived])
+        with self._guarded():
+            self.search.ask()
+            self._offer([t for t in state.search.waiting if t.number not in state.arrived])
         self._absorb()
 
     def _offer(self, trials: list[Trial]) -> None:
@@ -73,14 +73,6 @@ class Run:
                 self.state.arrived[trial.number] = result
             else:
                 self._ready.append(trial)
-
-    def _count_trials(self) -> float:
-        trials, evaluations = self.budget.trials or math.inf, self.budget.evaluations
-        return (
-            min(trials, max(playoff.affordable_trials(self.problem, evaluations), 1))
-            if evaluations
-            else trials
-        )
 
     @cached_property
     def job(self) -> Job:
@@ -93,7 +85,7 @@ class Run:
 
     @property
     def has_work(self) -> bool:
-        return bool(self._ready) and self._ready[0].number < self._most_trials
+        return bool(self._ready) and self._ready[0].number < self._rule.most_trials
 
     def take(self, most: int) -> list[Trial]:
         """Trials to send. One that is under suspicion, or has a time-out, travels alone."""
@@ -118,40 +110,39 @@ class Run:
     def _arrive(self, trial: Trial, result: Result) -> None:
         if self._strikes:
             self._strikes.pop(trial.number, None)
-        self.state.arrived[trial.number] = (
-            result if trial.number >= 0 else result._replace(state=None)
-        )
+        is_final = trial.number < 0  # Nobody inherits from those.
+        self.state.arrived[trial.number] = result._replace(state=None) if is_final else result
 
     def _take_back(self, trials: list[Trial], death: Death | None) -> None:
         if death and not trials:
             self._false_starts += 1
-            if death.failure or self._false_starts == STRIKES**3:
+            if death.failure or self._false_starts == FALSE_STARTS:
                 self.fail(f"loading its problem killed a trainer ({death.fate})")
-        wanted = [trial for trial in trials if self.is_searching or trial.number < 0]
-        again = [
-            trial for trial in wanted if not (death and self._blame(trial, death, len(trials)))
-        ]
+        again = []
+        for trial in (trial for trial in trials if self.is_searching or trial.number < 0):
+            if death and self._is_guilty(trial, death, alone=len(trials) == 1):
+                self._convict(trial, death)
+            else:
+                again.append(trial)
         if not self.is_over:
             self._ready = deque(sorted([*again, *self._ready], key=lambda trial: trial.number))
 
-    def _blame(self, trial: Trial, death: Death, batch: int) -> bool:
-        """Whether the trial is found guilty. A kill from outside must not change the history."""
+    def _is_guilty(self, trial: Trial, death: Death, *, alone: bool) -> bool:
+        """A kill from outside must not change the history, so that takes several."""
         self._strikes[trial.number] += 1
-        is_foreign = self.problem.runs_foreign_code
-        if self._strikes[trial.number] < STRIKES and not (
-            is_foreign and death.failure and batch == 1
-        ):
-            return False
-        if is_foreign:
-            failure = death.failure or Failure(0, "crash", f"its process ended with {death.fate}")
-            failures = tuple(failure._replace(replicate=n) for n in range(trial.replicates))
-            self._arrive(trial, Result([None] * trial.replicates, 0, failures=failures))
-        else:
+        is_plain = alone and self.problem.runs_foreign_code and death.failure is not None
+        return is_plain or self._strikes[trial.number] >= STRIKES
+
+    def _convict(self, trial: Trial, death: Death) -> None:
+        if not self.problem.runs_foreign_code:
             self.fail(f"trial {trial.number} killed {STRIKES} trainers (the last: {death.fate})")
-        return True
+            return
+        failure = death.failure or Failure(0, "crash", f"its process ended with {death.fate}")
+        failures = tuple(failure._replace(replicate=n) for n in range(trial.replicates))
+        self._arrive(trial, Result([None] * trial.replicates, 0, failures=failures))
 
     def pass_time(self, seconds: float) -> None:
-        state, limit = self.state, self.budget.seconds
+        state = self.state
         if state.status == "paused":
             return
         state.seconds += seconds
@@ -160,23 +151,31 @@ class Run:
             then = self._samples[0]
             state.rate = (now.trials - then.trials) / max(now.seconds - then.seconds, 1e-3)
         self._absorb()
-        if limit and not (self.is_over or self._stage):
-            overtime = state.seconds - max(limit, self._loaded_at)
-            if not state.search.absorbed and overtime > max(FIRST_GRACE, limit / 4):
-                self.fail(
-                    f"its first trial takes longer than the budget of {limit:g} s. Raise that"
-                )
-            elif state.search.absorbed and overtime > max(FINAL_GRACE, limit / 4):
+        if self._rule.is_overdue(state.progress) and not self.is_over:
+            if state.search.absorbed:
                 self._finish(Outcome(None, [], []))
+            else:
+                self.fail("its first trial takes longer than its budget of time. Raise that")
+
+    @contextmanager
+    def _guarded(self) -> Iterator[None]:
+        """An error, perhaps of a user's operator, must not take the other experiments down."""
+        try:
+            yield
+        except Exception as error:
+            frame, self.is_damaged = traceback.extract_tb(error.__traceback__)[-1], True
+            self.fail(
+                f"the search raised {error!r} in {Path(frame.filename).name}, line {frame.lineno}"
+            )
 
     def _absorb(self) -> None:
         state = self.state
-        try:
+        with self._guarded():
             while self.is_searching:
-                if self._stage and state.search.absorbed == self._stage.until:
+                if (limit := self._rule.limit_reached(state.progress)) == STAGE:
                     self.is_searching, self.is_over = False, True
                     self._ready.clear()
-                elif not self._stage and (limit := self._limit_reached()):
+                elif limit:
                     state.ended_by = limit
                     self._end_search()
                 elif (result := state.arrived.pop(state.search.absorbed, None)) is not None:
@@ -185,9 +184,6 @@ class Run:
                     return
             while self._round and all(trial.number in state.arrived for trial in self._round):
                 self._next_round([state.arrived[trial.number] for trial in self._round])
-        except Exception as error:  # It must not take the other experiments down.
-            self.is_damaged = True
-            self.fail(f"the search raised {error!r}")
 
     def _tell(self, result: Result) -> None:
         state = self.state
@@ -204,26 +200,6 @@ class Run:
         if (leader := self.search.leader()) and leader.mean is None:
             last = f" (the last: {self._last_failure.message})" if self._last_failure else ""
             self.fail(f"every evaluation failed{last}. {self.problem.failure_advice}")
-
-    def _limit_reached(self) -> str | None:
-        state, budget = self.state, self.budget
-        if not (trials := state.search.absorbed):
-            return None
-        goal, can_retry = self.goal, self.search.can_retry
-        if (
-            goal is not None
-            and (leader := self.search.leader())
-            and self.problem.has_reached(goal, leader, can_retry=can_retry)
-        ):
-            return "goal"
-        if trials >= self._most_trials:
-            return "trials" if trials >= (budget.trials or math.inf) else "evaluations"
-        if budget.work and state.work >= budget.work:
-            return "work"
-        if budget.seconds:  # What follows the search must fit in too.
-            in_all = trials + playoff.final_trials(self.problem, trials)
-            return "seconds" if state.seconds * in_all >= budget.seconds * trials else None
-        return None
 
     def _end_search(self) -> None:
         state, is_paused = self.state, self.state.status == "paused"

@@ -9,7 +9,7 @@ from evod.core.errors import InputError
 from evod.core.objective import Objective
 from evod.results.reader import Reader
 from evod.results.significance import holm, mann_whitney
-from evod.results.status import StatusRow, status_rows
+from evod.results.status import status_rows
 from evod.store import individuals
 
 
@@ -85,7 +85,7 @@ def compare(
                 objective=objective.name,
                 runs=len(results[name]),
                 unfinished=sum(row["status"] != "done" for row in statuses[name]),
-                confirmed=_is_confirmed(variants[name], statuses[name]),
+                confirmed=all(run.is_confirmed() for run in variants[name]),
                 median=middle,
                 q1=low,
                 q3=high,
@@ -112,10 +112,6 @@ def _shared_objective(runs: Sequence[Reader]) -> Objective:
 
 def _aim(objective: Objective) -> str:
     return f"{'maximizes' if objective.maximize else 'minimizes'} {objective.name}"
-
-
-def _is_confirmed(runs: Sequence[Reader], statuses: Sequence[StatusRow]) -> bool:
-    return all(row["result"] is not None for row in statuses) and runs[0].best()["confirmed"]
 
 
 def _trials_to(goal: float, run: Reader, objective: Objective) -> float:

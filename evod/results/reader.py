@@ -66,6 +66,13 @@ class Reader:
                 best |= self._confirmed(winner, playoff, fresh) if fresh else {}
         return cast(Best, best | self.problem.verdict(winner))
 
+    def is_confirmed(self) -> bool:
+        """Whether its result had no part in choosing its winner. This scores nothing."""
+        with self.database.reading() as connection:
+            record = self._record(connection)
+            fresh = individuals.final_trials(connection, self.id, schema.confirmations)
+        return record.result is not None and (bool(fresh) or self.problem.is_tested)
+
     def show(self, individual: int | None = None) -> Shown:
         """One individual, by default the winner, with the evaluations that the search saw."""
         with self.database.reading() as connection:

@@ -118,24 +118,22 @@ def refuse_idle_keys(submission: Submission) -> None:
 
 
 def _refuse_if_different(stored: Record, submission: Submission, *, any_seed: bool = False) -> None:
-    if found := _differences(stored, submission, any_seed):
+    if found := differences(stored, submission, any_seed):
         raise InputError(
             f"The experiment {stored.name!r} differs from the stored one: {'; '.join(found[:6])}. "
             f"Give it another name, or remove the stored one with `evod delete {stored.name}`."
         )
 
 
-def _differences(stored: Record, submission: Submission, any_seed: bool) -> list[str]:
+def differences(stored: Record, submission: Submission, any_seed: bool = False) -> list[str]:
     """A default that has changed since is none: the stored experiment keeps the one it had."""
     if stored.problem != submission.kind:
         return [f"its problem was of the kind {stored.problem!r}, now {submission.kind!r}"]
     try:
-        old, new = (
-            type(submission.settings).stored(stored.settings).flat(),
-            submission.settings.flat(),
-        )
+        old = submission.settings.stored(stored.settings).flat()
     except ValidationError:
         return ["its stored settings cannot be read"]
+    new = submission.settings.flat()
     chosen = {*stored.chosen, *submission.settings.chosen()} - ({"seed"} if any_seed else set())
     if keys := [key for key in new if key in chosen and old[key] != new[key]]:
         return [f"{key} was {old[key]!r}, now {new[key]!r}" for key in keys]

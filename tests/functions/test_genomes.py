@@ -190,3 +190,9 @@ def test_bad_input_is_named_and_nothing_is_written(make, message):
     with pytest.raises(evod.InputError, match=message):
         make()
     assert not list(Path().iterdir())
+
+
+def test_an_operator_that_raises_fails_its_run_and_is_named():
+    problem = evod.Problem(own_problems.sphere, evod.Vector(2, 0, 1), mutate=lambda x, rng: x[5])
+    with pytest.raises(evod.EvodError, match=r"raised IndexError.* in test_genomes\.py, line"):
+        evod.run(problem, workers=0)

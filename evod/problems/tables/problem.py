@@ -75,6 +75,10 @@ class TableProblem(TableSearch):
     def _weights(self, individual: Individual) -> Sequence[float] | None:
         return individual.state["model"].tolist() if individual.state else None
 
+    @property
+    def is_tested(self) -> bool:
+        return self.about.summary.sealed_rows > 0
+
     def verdict(self, winner: Individual) -> dict[str, Any]:
         metric = self.about.summary.metric
         found = super().verdict(winner) | {"metric": metric}
