@@ -108,7 +108,7 @@ class Parts(NamedTuple):
         return 36 + inputs + units + 11 * self.links + self._routines()
 
     def _routines(self) -> int:
-        curves = 136 * ("tanh" in self.hidden) + 64 * ("elu" in self.hidden)
+        curves = 136 * ("tanh" in self.hidden) + 56 * ("elu" in self.hidden)
         return curves + 118 * (self.squashed > 0) + 12 * self.bounds
 
 

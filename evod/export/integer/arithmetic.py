@@ -160,8 +160,8 @@ def activate(curve: Curve, net: Array, elu_shift: int) -> Array:
     if curve == "elu":
         # exp(net) is exp(net / 16), by three terms of its series, squared four times.
         first_two = np.minimum(net, 0) + 2**15
-        power = np.where(first_two < 0, 0, 2**14 + (first_two * first_two >> 16))
+        power = np.where(first_two < 0, 0, 2**15 + (first_two * first_two >> 15))
         for _ in range(4):
-            power = power * power + 2**14 >> 15
-        net = np.where(net < 0, (power >> 4) - 2**VALUE_BITS, net) >> elu_shift
+            power = power * power >> 16
+        net = np.where(net < 0, (power >> 5) - 2**VALUE_BITS, net) >> elu_shift
     return np.asarray(np.clip(net, ~LARGEST, LARGEST))
