@@ -125,7 +125,7 @@ def lineage(
     if output:
         from evod.report.picture_files import save_lineage
 
-        save_lineage(rows, output)
+        save_lineage(rows, output, lab[name].problem.objective)
     else:
         print_json(rows) if as_json else print_lineage(lab[name], rows)
 
