@@ -44,7 +44,9 @@ def main():
     compileall.compile_dir(Path(evod.__file__).parent, quiet=1)  # As installing it does.
     rows = table(1_005_000)
     train, new = rows[:5000], rows[5000:].drop(columns="target")
-    experiment = evod.run(train, "target", name="model", trials=100, url="evod.db", workers=0)
+    experiment = evod.run(
+        train, "target", name="model", trials=100, url="evod.db", workers=0, quiet=True
+    )
     experiment.export("model.json")
     mlp = make_pipeline(StandardScaler(), MLPClassifier((8,), "tanh", early_stopping=True))
     Path("mlp.pickle").write_bytes(pickle.dumps(mlp.fit(train[new.columns], train["target"])))

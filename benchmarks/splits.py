@@ -99,15 +99,14 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--only", choices=parts, action="append")
-    parser.add_argument("--trials", type=int, default=200)
+    parser.add_argument("--trials", type=int, default=40)
     parser.add_argument("--seed", type=int, default=1)
     given = parser.parse_args()
     logging.getLogger("evod").setLevel(logging.ERROR)
-    logging.getLogger("evod.summary").setLevel(logging.ERROR)
     with TemporaryDirectory() as scratch:
 
         def run(table, **settings):
-            settings |= {"trials": given.trials, "seed": given.seed, "workers": 0}
+            settings |= {"trials": given.trials, "seed": given.seed, "workers": 0, "quiet": True}
             return evod.run(table, "target", url=Path(scratch, "evod.db"), **settings)
 
         for part in given.only or parts:

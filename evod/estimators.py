@@ -11,7 +11,7 @@ import numpy as np
 from evod.api.predictor import Predictor
 from evod.api.running import run
 from evod.core.arrays import Array, Doubles
-from evod.problems.tables.frames import as_columns
+from evod.problems.tables.reading.frames import as_columns
 
 try:
     from joblib import effective_n_jobs

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from evod.core.arrays import Array
 from evod.networks.description import Description
 from evod.networks.model import Model
-from evod.problems.tables.frames import as_columns
+from evod.problems.tables.reading.frames import as_columns
 from evod.problems.tables.reading.overrides import Overrides
 
 if TYPE_CHECKING:

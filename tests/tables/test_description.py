@@ -17,8 +17,8 @@ from evod import InputError
 from evod.networks.model import Model
 from evod.networks.network import Network, Unit
 from evod.problems.tables import limits
-from evod.problems.tables.frames import as_columns
 from evod.problems.tables.prepare import prepare
+from evod.problems.tables.reading.frames import as_columns
 from evod.problems.tables.settings import TableSettings
 
 RNG = np.random.default_rng(0)

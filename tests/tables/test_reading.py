@@ -16,9 +16,9 @@ from hypothesis import strategies as st
 
 from evod import InputError
 from evod.problems.tables import limits
-from evod.problems.tables.frames import as_columns
 from evod.problems.tables.prepare import prepare
 from evod.problems.tables.reading import spelling
+from evod.problems.tables.reading.frames import as_columns
 from evod.problems.tables.settings import TableSettings
 
 HEADER = ["Price (€)", "size", "town", "sold", "wet", "grade"]

@@ -165,6 +165,10 @@ def test_the_user_has_the_last_word():
     by_a = prepared(PLAIN, order="a")
     assert "a" not in by_a.task.input_names
     assert "order of a" in by_a.summary.split
+    by_tag = prepared(PLAIN | tagged(SHOP) | {"y": SHOP / 10}, order="tag")
+    assert by_tag.sealed.targets.min() > by_tag.task.targets.max()
+    with pytest.raises(InputError, match="order of 'month' is not plain"):
+        prepared(PLAIN | {"month": np.array(["May", "June", "July"])[SHOP % 3]}, order="month")
 
 
 @pytest.mark.parametrize(

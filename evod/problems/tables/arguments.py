@@ -3,7 +3,7 @@
 import os
 from typing import Any
 
-from evod.problems.tables.frames import add_column, as_columns, declared_categories
+from evod.problems.tables.reading.frames import add_column, as_columns, declared_categories
 
 
 def table_keys(keys: dict[str, Any]) -> dict[str, Any]:

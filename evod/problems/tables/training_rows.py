@@ -1,6 +1,5 @@
 """A training table's columns as values, with the description that was inferred for each."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -15,7 +14,7 @@ from evod.problems.tables.reading.columns import Categories, Column, as_array, t
 from evod.problems.tables.reading.overrides import Overrides
 from evod.problems.tables.reading.raw import RawTable
 from evod.problems.tables.reading.sources import Source, open_table
-from evod.problems.tables.reading.spelling import name_key
+from evod.problems.tables.reading.spelling import natural_key
 from evod.problems.tables.roles import Candidate
 from evod.problems.tables.settings import TableSettings
 from evod.problems.tables.splits import keys
@@ -74,7 +73,7 @@ def _read(raw: RawTable, settings: TableSettings, given: Overrides) -> TrainingR
     answers = targets.understand(column, kind, given)
     notes = [*answers.notes, *([] if answers.labels else suspects.outlier(column, answers.values))]
     columns, candidates, aside = dict[str, Column](), dict[str, Candidate](), dict[str, Candidate]()
-    for n in sorted(cells, key=lambda n: _natural_order(raw.names[n])):
+    for n in sorted(cells, key=lambda n: natural_key(raw.names[n])):
         otherwise = ", or name the column in --categorical or --drop"
         column = Column(raw, raw.names[n], cells.pop(n), otherwise)
         how = inference.describe(column, given, types.get(n))
@@ -102,10 +101,6 @@ def _read(raw: RawTable, settings: TableSettings, given: Overrides) -> TrainingR
         notes=[*raw.notes, *notes],
         digest=digest(candidates, columns, answers),
     )
-
-
-def _natural_order(name: str) -> str:
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(10), name_key(name))
 
 
 def _check_totals(

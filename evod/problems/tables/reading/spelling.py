@@ -75,6 +75,11 @@ def name_key(name: str) -> str:
     return re.sub(r"[\s_]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
+def natural_key(name: str) -> str:
+    """Sorts x2 before x10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(10), name_key(name))
+
+
 def words(name: str) -> str:
     """A column's name as plain words: subjectID and Subject_id are both `subject id`."""
     return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).lower()

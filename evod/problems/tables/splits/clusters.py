@@ -30,10 +30,15 @@ def find(columns: Mapping[str, Values], evidence: Evidence) -> Integers | None:
     sample = np.sort(np.random.default_rng(0).permutation(rows)[:SAMPLE])
     sample = sample[np.unique(evidence.matrix(names)[sample], axis=0, return_index=True)[1]]
     points = _in_steps(evidence.matrix(names)[sample])
-    islands, leaving = _islands(_nearest(points, points, NEIGHBOURS + 1))
+    neighbours = _nearest(points, points, NEIGHBOURS + 1)
+    islands, leaving = _islands(neighbours, BRIDGE)
     sizes = np.bincount(islands)
     fewest = max(FEWEST_CLUSTERS, 3 * (evidence.classes.max() + 1))
-    if len(sizes) < fewest or 2 * sizes.max() > len(sample):
+
+    def are_enough(sizes: Integers) -> bool:
+        return bool(len(sizes) >= fewest and 2 * sizes.max() <= len(sample))
+
+    if not are_enough(sizes):
         return None
     # Where the target is a function of the inputs, however intricate, adjacent islands err alike.
     errors = evidence.residuals()[sample]
@@ -43,6 +48,9 @@ def find(columns: Mapping[str, Values], evidence: Evidence) -> Integers | None:
     # The more the islands touch, the more of the errors must be their own.
     if own_share < np.clip(8 * leaving, 0.15, 0.45) or not share_between(islands, errors).any():
         return None
+    # A group in two parts would leak, while two groups in one do no harm.
+    wider = _islands(neighbours, BRIDGE / 5)[0]
+    islands = wider if are_enough(np.bincount(wider)) else islands
     everywhere = _in_steps(np.array([ranks(np.asarray(columns[name])) for name in names]).T)
     nearest = _nearest(everywhere, everywhere[evidence.rows[sample]], 1)
     return numbered(islands[nearest[:, 0]])
@@ -63,7 +71,7 @@ def _nearest(points: Floats, among: Floats, count: int) -> Integers:
     return found
 
 
-def _islands(neighbours: Integers) -> tuple[Integers, float]:
+def _islands(neighbours: Integers, bridge: float) -> tuple[Integers, float]:
     """Each point's cluster, and the share of the links to `neighbours` that leave a cluster.
 
     Each point joins its nearest, and then each cluster the one that it has the most links with.
@@ -78,7 +86,7 @@ def _islands(neighbours: Integers) -> tuple[Integers, float]:
         )
         totals = between.sum(axis=1)
         np.fill_diagonal(between, 0)
-        joins = between.max(axis=1) > BRIDGE * totals
+        joins = between.max(axis=1) > bridge * totals
         if not joins.any():
             return islands, float(between.sum() / totals.sum())
         islands = _joined(np.where(joins, between.argmax(axis=1), np.arange(count)))[islands]

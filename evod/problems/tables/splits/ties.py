@@ -1,5 +1,6 @@
 """What ties a table's rows together, so that a random split would flatter a network."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -9,6 +10,7 @@ from evod.core.arrays import Doubles, Integers
 from evod.core.errors import InputError
 from evod.networks.description import Split
 from evod.problems.tables.reading.columns import Categories, Values
+from evod.problems.tables.reading.spelling import natural_key
 from evod.problems.tables.roles import Candidate
 from evod.problems.tables.splits import clusters, keys, order
 from evod.problems.tables.splits.evidence import Evidence, numbered
@@ -91,6 +93,11 @@ def by_order(clock: str, columns: Mapping[str, Candidate], rows: int) -> Ties:
     places = places_of(columns[clock].values) if clock else np.arange(rows)
     if places.max() < 2:
         raise InputError(f"{clock!r} has fewer than 3 different times. Name another with --order.")
+    if clock and isinstance(text := columns[clock].values, Categories):
+        # Words, such as the months' names, would be put in the order of the alphabet.
+        forms = {re.sub(r"\d+", "0", key) for key in text.keys}
+        if len(forms) > 1:
+            raise InputError(f"The order of {clock!r} is not plain. Give it as dates or numbers.")
     sequence = np.argsort(places, stable=True)
 
     def tells_time(values: Doubles) -> bool:
@@ -104,7 +111,7 @@ def by_order(clock: str, columns: Mapping[str, Candidate], rows: int) -> Ties:
 
 
 def places_of(times: Values) -> Integers:
-    """Each row's place in time. Rows with none come first, and text goes by the alphabet."""
-    return numbered(
-        times.codes if isinstance(times, Categories) else np.nan_to_num(times, nan=-np.inf)
-    )
+    """Each row's place in time. Rows with none come first, and `week 9` is before `week 10`."""
+    if not isinstance(times, Categories):
+        return numbered(np.nan_to_num(times, nan=-np.inf))
+    return numbered(np.r_[numbered(np.array([*map(natural_key, times.keys)])), -1][times.codes])
