@@ -7,7 +7,7 @@ import time
 from contextlib import closing, contextmanager, suppress
 
 import psutil
-from service.scene import wait_for_log
+from service.scene import submit, wait_for_log, wait_for_status
 from support import is_alive, wait_for
 
 _OTHERS = "FROM pg_stat_activity WHERE datname = current_database() AND pid != pg_backend_pid()"
@@ -164,6 +164,16 @@ def hold_a_write_transaction(scene, seconds=1):
         assert [row["trials"] for row in scene.lab.status()] == before
 
 
+def trim_and_delete(scene):
+    """The other two experiments keep every evaluation, for the comparison."""
+    wide = {"replicates": 2048, "epochs": 1}
+    submit(scene.url, "passing", training=wide, search={"confirmations": 2}, trials=20)
+    wait_for_status(scene.lab, "passing", "done")
+    scene.lab.delete("passing")
+    scene.trimmed.add("function")
+    scene.lab.trim("function")
+
+
 def drop_the_connection(scene):
     with connect(scene) as connection:
         assert connection.execute(f"SELECT pg_terminate_backend(pid, 60000) {_OTHERS}").fetchall()
@@ -187,5 +197,6 @@ OF_ANY_DATABASE = [
     fill_the_disk,
     hold_a_read_transaction,
     hold_a_write_transaction,
+    trim_and_delete,
 ]
 OF_POSTGRES = [drop_the_connection, restart_postgres, crash_postgres]

@@ -21,6 +21,12 @@ ISLANDS = {
     "training": {"replicates": 2, "epochs": 10_000},
 }
 
+FUNCTION = {
+    "problem": f"{Path(__file__).with_name('descent.py')}:problem",
+    "replicates": 2,
+    "search": {"playoff": 8, "confirmations": 2},
+}
+
 
 def submit(url, name, data=None, **settings):
     """As `evod submit` does, without the cost of a process. `data` is a mapping of columns."""
@@ -69,10 +75,22 @@ def pause_and_confirm(lab, name):
     wait_for(lambda: lab.sql(query))
 
 
-def assert_as_if_undisturbed(url, name, settings):
+def weights(url, name):
+    lab = evod.open(url)
+    mine = f"experiment_id = {lab[name].id}"
+    return lab.sql(f"SELECT individual, content FROM weights WHERE {mine} ORDER BY 1")
+
+
+def assert_as_if_undisturbed(url, name, settings, trimmed=False):
     trials = status(evod.open(url), name)["trials"]
     evod.run(**settings, name=name, trials=trials, url="undisturbed.db", workers=0)
-    assert history(url, name) == history("undisturbed.db", name)
+    found, wanted = history(url, name, trimmed), history("undisturbed.db", name)
+    if trimmed:
+        kept = {row["trial"] for row in found["evaluations"]}
+        wanted["evaluations"] = [row for row in wanted["evaluations"] if row["trial"] in kept]
+    for table, rows in wanted.items():
+        assert found[table] == rows, f"{name}: {table}"
+    assert weights(url, name) == weights("undisturbed.db", name), f"{name}: weights"
 
 
 def disc(rows):
@@ -89,7 +107,8 @@ class Scene:
     def __init__(self, processes, url, cluster, seed, workers=2):
         self.url, self.cluster, self.rng = url, cluster, random.Random(seed)
         self.processes, self.workers = processes, workers
-        self.experiments = {"islands": ISLANDS, "table": disc(60)}
+        self.experiments = {"islands": ISLANDS, "table": disc(60), "function": FUNCTION}
+        self.trimmed = set()
         for name, settings in self.experiments.items():
             self.lab = submit(url, name, **settings, trials=ENDLESS)
         self._daemons, self._trainers = [], set()
@@ -97,7 +116,9 @@ class Scene:
         self.wait_for_progress()
 
     def start_a_daemon(self):
-        daemon = self.processes.evod("start", "--url", self.url, "--workers", self.workers)
+        daemon = self.processes.evod(
+            "start", "--url", self.url, "--workers", self.workers, "--problem", FUNCTION["problem"]
+        )
         self._daemons.append(daemon)
         return daemon
 
@@ -127,17 +148,20 @@ class Scene:
 
     def resume(self):
         for name in self.experiments:
-            self.lab.resume(name)
+            self.lab.resume(name, trials=ENDLESS)
 
     def check(self):
         """Pause, and see that the faults so far have left no trace."""
         self.pause()
+        # A pause spends no calls on a function's playoff, so that one is brought to an end.
+        self.lab.resume("function", trials=status(self.lab, "function")["trials"] + 1)
+        wait_for_status(self.lab, "function", "done")
         for daemon in self._daemons:
             log = daemon.log.read_text()
             assert "Traceback" not in log, log
             assert PASSWORD not in log
         for name, settings in self.experiments.items():
-            assert_as_if_undisturbed(self.url, name, settings)
+            assert_as_if_undisturbed(self.url, name, settings, name in self.trimmed)
 
     def stop(self):
         """And see that no trainer of any of the daemons is left."""

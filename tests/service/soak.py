@@ -16,11 +16,12 @@ SLOW = {
     *(faults.kill_every_trainer, faults.kill_an_idle_trainer, faults.freeze_a_trainer),
     *(faults.terminate_the_daemon, faults.kill_the_daemon, faults.start_two_daemons_at_once),
     *(faults.kill_the_daemon_in_a_commit, faults.restart_postgres, faults.crash_postgres),
+    faults.trim_and_delete,
 }
 """These take seconds each, and are thrown less often."""
 
 
-def soak(kind, count, seed):
+def soak(kind, count, minutes, seed):
     started, thrown = time.monotonic(), Counter()
     with Cluster() if kind == "postgres" else nullcontext() as cluster, Processes() as processes:
         scene = Scene(processes, cluster.new_database() if cluster else "soak.db", cluster, seed)
@@ -33,6 +34,8 @@ def soak(kind, count, seed):
             fault(scene)
             scene.wait_for_progress()
             thrown[fault] += 1
+            if time.monotonic() - started > 60 * minutes:
+                break
         if not cluster:
             for fault in faults.hold_a_read_transaction, faults.hold_a_write_transaction:
                 print(f"{kind}: {fault.__name__} for a minute", flush=True)
@@ -40,16 +43,17 @@ def soak(kind, count, seed):
                 scene.wait_for_progress()
         scene.check()
         scene.stop()
-        trials = sum(row["trials"] for row in scene.lab.status())
+        trials = ", ".join(f"{row['name']} {row['trials']:,}" for row in scene.lab.status())
     print(
-        f"{kind}: {count} faults of {len(thrown)} kinds in {trials:,} trials, and the history is "
-        f"that of an undisturbed run ({time.monotonic() - started:.0f} s)."
+        f"{kind}: {thrown.total()} faults of {len(thrown)} kinds (trials: {trials}). The history "
+        f"and the weights are those of an undisturbed run ({time.monotonic() - started:.0f} s)."
     )
 
 
 def main():
     parser = argparse.ArgumentParser("scripts/soak", description=__doc__)
     parser.add_argument("--faults", type=int, default=200, help="on each database; default: 200")
+    parser.add_argument("--minutes", type=float, default=60, help="throw none after that long")
     parser.add_argument("--seed", type=int, default=1, help="decides the faults and their order")
     parser.add_argument("--only", choices=["sqlite", "postgres"])
     options = parser.parse_args()
@@ -57,7 +61,7 @@ def main():
         folder = mkdtemp(prefix="evod-soak-")
         print(f"If it fails, the logs stay in {folder}.")
         with chdir(folder):
-            soak(kind, options.faults, options.seed)
+            soak(kind, options.faults, options.minutes, options.seed)
         shutil.rmtree(folder)
 
 

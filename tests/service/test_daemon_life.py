@@ -57,9 +57,12 @@ def test_runs_follow_the_daemon_and_take_over_when_it_ends(processes):
     wait_for_progress(lab, "a", "b")
     assert lab.daemon()["pid"] in [run.pid for run in runs]
     assert [status(lab, "abandoned")[key] for key in ("trials", "rate")] == [left_at, None]
-    for name in "ab":
-        lab.pause(name)
-    assert [run.wait(60) for run in runs] == [0, 0]
+    serving = "ab"[[run.pid for run in runs].index(lab.daemon()["pid"])]
+    following = "ab".replace(serving, "")
+    lab.pause(following)
+    assert runs["ab".index(following)].wait(60) == 0
+    assert lab.stop()
+    assert runs["ab".index(serving)].wait(60) == 1  # It did not get to its end.
 
 
 def test_a_following_run_waits_for_postgres(postgres, processes):

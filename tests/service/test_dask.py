@@ -7,10 +7,12 @@ from contextlib import suppress
 from pathlib import Path
 from threading import Thread
 
+import psutil
 import pytest
 from service.faults import frozen
 from service.scene import (
     ENDLESS,
+    FUNCTION,
     ISLANDS,
     assert_as_if_undisturbed,
     disc,
@@ -22,7 +24,7 @@ from service.scene import (
     wait_for_status,
     wait_for_trainers,
 )
-from support import cli
+from support import children, cli, is_alive, wait_for
 from support.postgres import free_port
 
 pytest.importorskip("distributed")
@@ -31,8 +33,8 @@ URL = "evod.db"
 LOOPBACK = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
 
 
-def configure(port):
-    Path("evod.toml").write_text(f"trainers.dask = 'tcp://127.0.0.1:{port}'")
+def configure(port, protocol="tcp"):
+    Path("evod.toml").write_text(f"trainers.dask = '{protocol}://127.0.0.1:{port}'")
 
 
 class Cluster:
@@ -78,7 +80,12 @@ def test_workers_join_and_leave_and_another_version_is_refused(cluster, processe
     Path("old").mkdir()
     Path("old/evod.py").write_text("__version__ = '0.0.1'")
     cluster.add_a_worker(cwd="old")
+    for library in "numpy", "numba":
+        (about := Path(f"libraries/{library}-0.1.dist-info")).mkdir(parents=True)
+        (about / "METADATA").write_text(f"Name: {library}\nVersion: 0.1")
+    cluster.add_a_worker(cwd="libraries")
     wait_for_log(daemon, "it has evod 0.0.1")
+    wait_for_log(daemon, "it has NumPy 0.1 and Numba 0.1")
     assert [status(lab, "a")[key] for key in ("trials", "seconds", "trainers")] == [0, 0, 0]
 
     leaving = cluster.add_a_worker()
@@ -168,8 +175,58 @@ def test_a_table_is_sent_once(cluster, processes):
     assert_as_if_undisturbed(URL, "table", settings)
 
 
-def test_a_scheduler_that_is_not_there_is_an_error():
-    configure(port := free_port())
-    assert (
-        f"Cannot reach the Dask scheduler at tcp://127.0.0.1:{port}" in cli("start", code=2).stderr
-    )
+MISBEHAVING = """
+import ctypes, os, pathlib, subprocess
+import evod
+
+def function(genome, seed):
+    if genome["x"] == 99:
+        ctypes.string_at(0)
+    if genome["x"] == 98:
+        ctypes.PyDLL(None).sleep(3600)
+    if genome["x"] == 97:
+        child = subprocess.Popen(["sleep", "3600"], start_new_session=True)
+        pathlib.Path(f"{os.getpid()}-{child.pid}.pids").touch()
+        ctypes.PyDLL(None).sleep(3600)
+    return genome["x"]
+
+problem = evod.Problem(function, evod.Space(x=evod.Integer(0, 99)))
+"""
+
+
+def test_users_functions(cluster, processes):
+    """They share a cluster, since to start one takes longer than all of them."""
+    Path("mine.py").write_text(MISBEHAVING)
+    Path("versioned.py").write_text(MISBEHAVING.replace("return ", "return +"))
+    Path("worker").mkdir()
+    Path("worker/versioned.py").write_text(MISBEHAVING.replace("return ", "return -"))
+    failing = {"problem": "mine.py:problem", "founders": [{"x": x} for x in (99, 98, 5)]}
+    lab = submit(URL, "sound", **FUNCTION, trials=40)
+    submit(URL, "failing", **failing, timeout=3, trials=3)
+    submit(URL, "other", problem="versioned:problem")
+    sources = FUNCTION["problem"], "mine.py:problem", "versioned:problem"
+    daemon = processes.evod("start", *(f"--problem={source}" for source in sources))
+    worker = cluster.add_a_worker(cwd="worker")
+
+    assert "another version of the code" in wait_for_status(lab, "other", "failed")["reason"]
+    wait_for_status(lab, "sound", "done")
+    assert_as_if_undisturbed(URL, "sound", FUNCTION)
+    wait_for_status(lab, "failing", "done")
+    outcomes = f"SELECT * FROM outcomes WHERE experiment_id = {lab['failing'].id} ORDER BY trial"
+    found = [(row["failure"], row["fitness"]) for row in lab.sql(outcomes)]
+    assert found == [("crash", None), ("timeout", None), (None, 5)]
+
+    submit(URL, "endless", problem="mine.py:problem", founders=[{"x": 97}])
+    (file,) = wait_for(lambda: list(Path("worker").glob("*.pids")))
+    started = [psutil.Process(int(pid)) for pid in file.stem.split("-")]
+    daemon.kill()
+    wait_for(lambda: not any(map(is_alive, started)) and not children(worker))
+    assert worker.poll() is None
+
+
+@pytest.mark.parametrize(("protocol", "advice"), [("tcp", "Start it"), ("tls", "certificates")])
+def test_a_scheduler_that_cannot_be_reached_is_an_error(protocol, advice):
+    configure(port := free_port(), protocol)
+    said = cli("start", code=2).stderr
+    assert f"Cannot reach the Dask scheduler at {protocol}://127.0.0.1:{port}" in said
+    assert advice in said

@@ -10,8 +10,6 @@ from support import Processes, wait_for
 
 from evod.store import lock
 
-ON_ANY = faults.OF_ANY_DATABASE
-
 
 def paused_scene(folder, url, cluster):
     """The tests of a database share it, which spares each the start of a daemon."""
@@ -45,14 +43,16 @@ def scene(request, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("scene", "fault"),
-    [("sqlite", fault) for fault in faults.OF_TRAINERS + faults.OF_THE_DAEMON + ON_ANY]
-    + [("postgres", fault) for fault in ON_ANY + faults.OF_POSTGRES],
+    ("scene", "group"),
+    [("sqlite", group) for group in ("OF_TRAINERS", "OF_THE_DAEMON", "OF_ANY_DATABASE")]
+    + [("postgres", group) for group in ("OF_ANY_DATABASE", "OF_POSTGRES")],
     indirect=["scene"],
 )
-def test_a_fault_leaves_no_trace(scene, fault):
-    fault(scene)
-    scene.wait_for_progress()
+def test_faults_leave_no_trace(scene, group):
+    for fault in getattr(faults, group):
+        print(fault.__name__)
+        fault(scene)
+        scene.wait_for_progress()
     scene.check()
 
 

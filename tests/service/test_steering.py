@@ -7,6 +7,7 @@ from pathlib import Path
 
 import psutil
 import pytest
+from click.testing import CliRunner
 from service.scene import (
     ENDLESS,
     ISLANDS,
@@ -20,10 +21,11 @@ from service.scene import (
     wait_for_status,
     wait_for_trainers,
 )
-from support import Processes, children, cli, cli_json, wait_for
+from support import Processes, children, cli, cli_json, output, wait_for
 from support.history import history
 
 import evod
+from evod.cli import main
 from evod.store.schema import metadata
 
 on_sqlite = pytest.mark.parametrize("service", ["sqlite"], indirect=True)
@@ -145,6 +147,8 @@ def test_trials_of_hours_do_not_stall_a_quick_experiment(service, lab):
     cli("submit", "--url", service.url)
     assert wait_for_status(lab, "quick", "done")["trials"] == 300
     assert status(lab, "slow")["trials"] == 0
+    named = "slow: waiting for the first trial to end"
+    wait_for(lambda: named in output("status", "--url", service.url))
 
 
 @on_sqlite
@@ -155,7 +159,8 @@ def test_trials_of_hours_do_not_stall_a_quick_experiment(service, lab):
         ("UPDATE individuals SET genotype = 'junk'", "the search raised"),
         (
             "DELETE FROM waiting WHERE part = 'result'; "
-            """UPDATE waiting SET content = CAST(replace(content, ', "', ', "junk') AS BLOB)""",
+            "UPDATE waiting SET content = "
+            """CAST(replace(content, 'type": "', 'type": "junk') AS BLOB)""",
             r"trial \d+ raised .* genotype",
         ),
     ],
@@ -177,8 +182,25 @@ def test_an_experiment_that_fails_is_marked_while_the_others_go_on(service, lab,
 @on_sqlite
 def test_a_window_that_leaves_trainers_idle_is_pointed_out(service, lab):
     submit(service.url, "narrow", search={"window": 1}, trials=ENDLESS)
-    wait_for_log(service, "leaves 1 of 2 trainers idle. More islands")
+    wait_for_log(service, "leaves 1 of 2 trainers idle. A wider search.window")
     assert status(lab, "narrow")["trainers"] == 2
+
+
+def test_status_shows_how_fast_the_database_grows(service, lab):
+    def has_grown_by_about_that():
+        before, started = lab.space()["bytes"], time.monotonic()
+        time.sleep(1.5)
+        now = status(lab, "a")
+        measured = (now["database_bytes"] - before) / (time.monotonic() - started)
+        return measured / 3 < (now["database_growth"] or 0) < measured * 3
+
+    submit(service.url, "a", trials=ENDLESS)
+    wait_for(has_grown_by_about_that)
+    assert re.search(
+        r"Database: .*B, growing by .*B a minute", output("status", "--url", service.url)
+    )
+    lab.pause("a")
+    wait_for(lambda: lab.space()["growth"] == 0)
 
 
 def test_an_idle_service_uses_next_to_no_cpu(service, lab):
@@ -195,9 +217,10 @@ def test_an_idle_service_uses_next_to_no_cpu(service, lab):
 
 
 def test_commands_steer_with_the_daemon_down(url):
-    def said(*arguments, **options):
-        done = cli(*arguments, "--url", url, **options)
-        return done.stdout + done.stderr
+    def said(*arguments, code=0, **options):
+        result = CliRunner().invoke(main, [*map(str, arguments), "--url", url], **options)
+        assert result.exit_code == code
+        return result.output
 
     lab = submit(url, "xor", trials=10)
     assert said("pause", "xor") == "xor: paused, at trial 0\n"

@@ -1,8 +1,10 @@
 """Trainers that die or hang on a particular trial."""
 
-import socket
 import time
+from contextlib import suppress
+from pathlib import Path
 
+import psutil
 from service.faults import frozen
 from service.scene import (
     ENDLESS,
@@ -13,11 +15,26 @@ from service.scene import (
     wait_for_status,
     wait_for_trainers,
 )
-from support import children, cli, wait_for
+from support import children, output, wait_for
 
 URL = "evod.db"
 ONE_AT_A_TIME = {"window": 1, "confirmations": 2}
 HOURS = {"task": "four-quadrant", "training": {"epochs": 10**7, "replicates": 1600}}
+
+GATE = {"problem": "gated.py:problem", "search": ONE_AT_A_TIME}
+GATED = """
+import os, pathlib, time
+import evod, numpy
+
+def function(genome, seed, state):
+    pathlib.Path(f"{os.getpid()}.begun").touch()
+    while not os.path.exists("go"):
+        time.sleep(0.01)
+    pathlib.Path("returning").touch()
+    return {"fitness": genome[0], "state": {"wide": numpy.zeros(100_000)}}
+
+problem = evod.Problem(function, evod.Vector(1, 0, 1))
+"""
 
 
 def cpu(process):
@@ -30,29 +47,31 @@ def wait_for_training(trainers):
     return wait_for(lambda: next((t for t in trainers if cpu(t) > before[t] + 0.1), None))
 
 
-def start(processes, workers):
-    daemon = processes.evod("start", "--url", URL, "--workers", workers)
+def start(processes, workers, *options):
+    daemon = processes.evod("start", "--url", URL, "--workers", workers, *options)
     wait_for_trainers(URL, workers)
     return daemon
 
 
+def held_at_the_gate(processes, workers):
+    """The daemon, and the trainer whose trial waits for the file `go`."""
+    Path("gated.py").write_text(GATED)
+    lab = submit(URL, "gated", **GATE, trials=1)
+    daemon = start(processes, workers, "--problem", GATE["problem"])
+    (begun,) = wait_for(lambda: list(Path().glob("*.begun")))
+    return lab, daemon, psutil.Process(int(begun.stem))
+
+
 def test_a_trainer_killed_half_way_through_sending_is_replaced(processes):
-    with socket.socket(socket.AF_UNIX) as line:
-        replicates = line.getsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF) // 6  # Of 8 bytes each.
-    settings = {"task": "xor", "search": ONE_AT_A_TIME, "training": {"replicates": replicates}}
-    daemon = start(processes, workers=1)
-    (trainer,) = children(daemon)
-    with frozen(trainer):
-        lab = submit(URL, "wide", **settings, trials=1)
-        wait_for(lambda: status(lab, "wide")["seconds"])
-        with frozen(daemon):  # It reads nothing, so the answer fills the socket.
-            trainer.resume()
-            wait_for_training([trainer])
-            wait_for(lambda: cpu(trainer) == (time.sleep(0.3) or cpu(trainer)))
-            trainer.kill()
+    lab, daemon, trainer = held_at_the_gate(processes, workers=1)
+    with frozen(daemon):  # It reads nothing, so the answer fills the socket.
+        Path("go").touch()
+        wait_for(Path("returning").exists)
+        wait_for(lambda: cpu(trainer) == (time.sleep(0.3) or cpu(trainer)))
+        trainer.kill()
     wait_for_log(daemon, "died (signal 9)")
-    wait_for_status(lab, "wide", "done")
-    assert_as_if_undisturbed(URL, "wide", settings)
+    wait_for_status(lab, "gated", "done")
+    assert_as_if_undisturbed(URL, "gated", GATE)
 
 
 def test_a_trial_that_kills_three_trainers_fails_only_its_experiment(processes):
@@ -66,23 +85,24 @@ def test_a_trial_that_kills_three_trainers_fails_only_its_experiment(processes):
         wait_for_log(daemon, "died", deaths)
     reason = wait_for_status(lab, "killer", "failed")["reason"]
     assert reason == "trial 0 killed 3 trainers (the last: signal 9)"
-    assert f"killer failed: {reason}" in cli("status").stdout
+    assert f"killer failed: {reason}" in output("status")
     assert wait_for_status(submit(URL, "next", trials=20), "next", "done")["trials"] == 20
 
 
 def test_trainers_that_die_together_are_not_all_blamed_on_one_trial(processes):
-    daemon = start(processes, workers=3)
-    lab = submit(URL, "innocent", **HOURS, search=ONE_AT_A_TIME)
-    trainers = children(daemon)
-    wait_for_training(trainers)
-    for trainer in trainers:  # As good as dead, which the daemon has yet to learn.
-        trainer.suspend()
-    for deaths, trainer in enumerate(sorted(trainers, key=cpu, reverse=True), 1):
-        trainer.kill()
+    lab, daemon, at_work = held_at_the_gate(processes, workers=3)
+    others = [trainer for trainer in children(daemon) if trainer != at_work]
+    assert len(others) == 2
+    for trainer in others:  # As good as dead, which the daemon has yet to learn.
+        with suppress(psutil.NoSuchProcess):
+            trainer.suspend()
+    for deaths, trainer in enumerate([at_work, *others], 1):
+        with suppress(psutil.NoSuchProcess):  # It may have been replaced as frozen by now.
+            trainer.kill()
         wait_for(lambda n=deaths: daemon.log.read_text().count("starting another") >= n)
-    before = status(lab, "innocent")["seconds"]
-    wait_for(lambda: (now := status(lab, "innocent"))["seconds"] > before + 1 or now["reason"])
-    assert status(lab, "innocent")["status"] == "running"
+    Path("go").touch()
+    assert wait_for_status(lab, "gated", "done")["trials"] == 1
+    assert lab.sql("SELECT * FROM failures") == []
 
 
 def test_a_long_trial_is_no_freeze_and_is_cut_short_by_a_pause(processes):
