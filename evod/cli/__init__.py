@@ -1,5 +1,7 @@
 """The command line: parse, call the API, print. A command imports what it needs when it runs."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -27,6 +29,8 @@ def _prepare_output() -> None:
 
 class Commands(click.Group):
     def main(self, *arguments: Any, **options: Any) -> Any:
+        gc.set_threshold(50_000)  # Imports alone would set off hundreds of collections.
+        atexit.register(gc.freeze)  # And those at exit free nothing that matters.
         _prepare_output()
         return super().main(*arguments, **options)
 

@@ -18,6 +18,7 @@ from typing import Any
 
 from distributed import Client
 from distributed.client import ClosedClientError
+from distributed.versions import VersionMismatchWarning
 
 import evod
 from evod.core.errors import InputError
@@ -41,6 +42,7 @@ def _silence_dask() -> None:
 
     Only the daemon's thread is silenced, since a program may have Dask clients of its own.
     """
+    warnings.filterwarnings("ignore", category=VersionMismatchWarning)  # Workers are checked here.
     daemon = threading.current_thread()
     for handler in logging.getLogger("distributed").handlers:
         handler.addFilter(lambda _: threading.current_thread() is not daemon)
