@@ -24,7 +24,6 @@ import evod
 from benchmarks.measuring import heading, row, times
 from benchmarks.peers.emlearn_models import frontier
 from evod.export.integer.arithmetic import MISSING
-from evod.networks.chip_size import flash_bytes
 
 LIMITS = 1024, 2048, 8192
 METRICS = {"R²": r2_score, "accuracy": accuracy_score, "balanced accuracy": balanced_accuracy_score}
@@ -66,7 +65,7 @@ def readings_of(test, readings):
     return np.column_stack(columns).astype(np.int16)
 
 
-def measure(experiment, individual, test, score):
+def measure(experiment, individual, estimate, test, score):
     exported = experiment.export("net.h", individual, integer=True)
     predictor, report, call = experiment.model(individual), exported.integer, "net_predict(row)"
     rows = readings_of(test, report.readings)
@@ -81,7 +80,7 @@ def measure(experiment, individual, test, score):
         exported.connections,
         score(report.answer.values(answers * 1.0) if report.answer else labels[answers]),
         score(predictor.predict(test)),
-        report.flash,
+        estimate,
         linked_size(M0, program).flash,
         max(counter.instructions),
         linked_size(UNO, build(UNO, caller("net.h", call), "uno")).flash,
@@ -102,20 +101,17 @@ def search(name, options):
         work=options.work,
         seed=options.seed,
         workers=options.workers,
-        **{"max_bytes": options.max_bytes} if options.max_bytes else {},
+        max_bytes=options.max_bytes,
     )
 
 
 def contest(name, experiment, options):
     """evod's recommended network, its best validated one within each limit, and the peers."""
     (_, train), (_, test) = (read(options.folder, name, part) for part in ("train", "test"))
-    best, sizes = experiment.best(), {}
-    for member in experiment.front():
-        model = experiment.model(member["individual"]).model
-        sizes[member["individual"]] = flash_bytes(model.network, model.preprocessing)
+    best, sizes = experiment.best(), {m["individual"]: m["bytes"] for m in experiment.front()}
     picks = [best["individual"], *([n for n in sizes if sizes[n] <= most][-1] for most in LIMITS)]
     score = scorer(test, best["metric"])
-    measured = {pick: measure(experiment, pick, test, score) for pick in set(picks)}
+    measured = {pick: measure(experiment, pick, sizes[pick], test, score) for pick in set(picks)}
 
     kept = options.keep / f"{name}, {best['metric']}.json"
     if not kept.exists():
@@ -203,7 +199,7 @@ def main(arguments):
     parser = argparse.ArgumentParser("scripts/benchmark chips", description=__doc__)
     parser.add_argument("folder", type=lambda text: Path(text).resolve())
     parser.add_argument("names", nargs="*", help="by default, every table in the folder")
-    parser.add_argument("--work", type=float, default=5e10, help="evod's budget for each table")
+    parser.add_argument("--work", type=float, default=1e10, help="evod's budget for each table")
     parser.add_argument("--max-bytes", type=int)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--workers", type=int)

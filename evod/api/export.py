@@ -25,5 +25,5 @@ def _context(problem: BaseProblem) -> dict[str, Any]:
     test = (problem.sealed.inputs, problem.sealed.targets) if problem.sealed else (None, None)
     return {
         "rows": Rows(search, *test, metric=problem.about.summary.metric),
-        "max_bytes": getattr(problem.settings, "max_bytes", None),
+        "max_bytes": problem.settings.max_bytes,
     }

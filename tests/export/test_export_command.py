@@ -29,7 +29,16 @@ def machines(tmp_path_factory):
     table["state"] = pd.qcut(table.wear, 3, ["fine", "worn", "broken"]).astype(str)
     for target, other in ("state", "wear"), ("wear", "state"):
         data = table.drop(columns=other)
-        evod.run(data, target, name=target, trials=40, workers=0, url=folder / "evod.db")
+        evod.run(
+            data,
+            target,
+            name=target,
+            trials=24,
+            training={"epochs": 1},
+            max_bytes=700,
+            workers=0,
+            url=folder / "evod.db",
+        )
     return table, folder / "evod.db"
 
 
@@ -60,7 +69,7 @@ def test_readings_made_as_the_export_says_give_the_models_answers(name, machines
     else:
         labels = np.array(predictor.model.preprocessing.target.labels)
         assert (labels[answers] == predictor.predict(table)).mean() > 0.99
-    assert linked_size(M0, program).flash <= report["flash"]
+    assert linked_size(M0, program).flash <= report["flash"] <= 700
     assert report["float_test_score"] == pytest.approx(evod.open(url)[name].best()["test_score"])
     assert report["test_score"] == pytest.approx(report["float_test_score"], abs=0.012)
 
