@@ -7,14 +7,15 @@ import time
 from collections.abc import Iterable
 from typing import TypedDict
 
-from sqlalchemy import delete, func, select
+from sqlalchemy import ColumnElement, Connection, delete, func, select
 
 from evod.store import experiments, lock, space
+from evod.store.bulk import insert_values
 from evod.store.database import Database
 from evod.store.experiments import Record
 from evod.store.schema import evaluations, is_living, membership
 
-ROWS_PER_TURN = 100_000
+ROWS_PER_TURN = 50_000
 """A fraction of a second's work, after which the daemon gets its turn to write."""
 
 
@@ -56,7 +57,18 @@ def _drop_evaluations(database: Database, records: Iterable[Record]) -> int:
                 if first is None:
                     break
                 start = first + step
-                turn = c.trial >= first, c.trial < start, c.individual.not_in(living)
-                dropped += connection.execute(delete(evaluations).where(mine, *turn)).rowcount
+                turn = mine, c.trial >= first, c.trial < start
+                dead = delete(evaluations).where(*turn, c.individual.not_in(living))
+                dropped += (count := connection.execute(dead).rowcount)
+                if count and database.file:
+                    _close_gaps(connection, turn)
             time.sleep(pause * (start < trials))
     return dropped
+
+
+def _close_gaps(connection: Connection, turn: Iterable[ColumnElement[bool]]) -> None:
+    """SQLite keeps a page that is a third full, so the rows that are left are written again."""
+    left = connection.execute(select(evaluations).where(*turn).order_by(*evaluations.primary_key))
+    values = [value for row in left for value in row]
+    connection.execute(delete(evaluations).where(*turn))
+    insert_values(connection, evaluations, values)

@@ -56,6 +56,14 @@ def test_trim_drops_the_evaluations_of_the_dead_and_the_run_goes_on_the_same(url
     assert history(url, "a", trimmed=True) == history("untrimmed.db", "a", trimmed=True)
 
 
+def test_space_comes_back_where_the_living_and_the_dead_share_pages():
+    evod.run(task="xor", trials=1500, training={"epochs": 5}, search={"retrials": 0.5}, workers=0)
+    lab = evod.open()
+    size, dropped = on_disk(lab), lab.trim()["evaluations"]
+    assert 0.2 < dropped / (1500 * 16) < 0.8
+    assert on_disk(lab) < size - 15 * dropped
+
+
 def test_delete_gives_all_of_the_space_back(url):
     empty = on_disk(submit(url, "kept"))
     lab = run(url, "a")
