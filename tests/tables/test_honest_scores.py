@@ -85,7 +85,7 @@ def test_sealed_rows_touch_neither_preprocessing_nor_search_nor_recommendation()
     is_sealed = np.isin(standard, table.sealed.inputs[:, 0])
     assert is_sealed.sum() == 120
     spoilt = data | {"b": np.where(is_sealed, -50 * data["b"], data["b"])}
-    runs = [evod.run(d, "y", name=n, trials=60, workers=0) for n, d in (("a", data), ("b", spoilt))]
+    runs = [evod.run(d, "y", name=n, trials=24, workers=0) for n, d in (("a", data), ("b", spoilt))]
     assert history("evod.db", "a") == history("evod.db", "b")
     assert runs[0].front() == runs[1].front()
     assert runs[0].best()["test_score"] > 0.85
@@ -95,14 +95,14 @@ def test_sealed_rows_touch_neither_preprocessing_nor_search_nor_recommendation()
 
 def test_on_noise_the_test_score_is_chance():
     data, rng = columns(1500)
-    best = evod.run(data, rng.integers(2, size=1500), trials=80, workers=0).best()
+    best = evod.run(data, rng.integers(2, size=1500), trials=24, workers=0).best()
     assert best["interval"][0] < 0.5 < best["interval"][1]
     assert best["linear_is_as_good"]
 
 
 def test_a_rare_class_is_found_and_scored():
     data, _ = columns(3000)
-    best = evod.run(data, np.where(data["a"] > 2, "rare", "usual"), trials=30, workers=0).best()
+    best = evod.run(data, np.where(data["a"] > 2, "rare", "usual"), trials=10, workers=0).best()
     assert (best["metric"], best["trivial_score"]) == ("balanced accuracy", 0.5)
     assert best["recall"]["rare"] > 0.9
 

@@ -115,3 +115,16 @@ def test_labels_are_written_as_in_training_but_never_as_formulas():
     assert header == 'prediction,probability of -1,"probability of =cmd|""x"",1"'
     assert (even, high) == ("-1,0.5,0.5", '"\'=cmd|""x"",1",0,1')
     assert float(low.split(",")[2]) == pytest.approx(1 / (1 + math.exp(0.5)))
+
+
+def test_a_model_of_format_1_answers_as_it_did():
+    Path("old.json").write_text(
+        """{"format": "evod-model", "version": 1, "columns": [],
+        "target": {"column": "y", "kind": "binary", "labels": ["0", "1"]},
+        "features": [{"column": "town", "kind": "category", "level": "le mans"},
+                     {"column": "town", "kind": "category", "level": "le  mans"}],
+        "units": [{"activation": "logistic", "sources": [0, 1], "weights": [1.0, -3.0]}]}"""
+    )
+    found = evod.load_model("old.json").predictions({"town": ["Le Mans", "Le  Mans"]})
+    assert found.prediction.tolist() == ["1", "0"]
+    assert found.probabilities[0, 1] == pytest.approx(1 / (1 + math.exp(-1)))

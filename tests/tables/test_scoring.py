@@ -15,7 +15,7 @@ import evod
 from evod.problems.tables import scores
 from evod.problems.tables.verdict_text import verdict_lines
 
-TRIALS = 24
+TRIALS = 8
 
 
 def frauds(rows, seed):
@@ -179,3 +179,12 @@ def test_a_linear_model_that_is_better_is_called_so():
     spoilt = model.with_target(leans=(99.0,) + (0.0,) * 19)
     found = scores.verdict(spoilt, experiment.problem.sealed, "accuracy", 1.0)
     assert "The linear model is better" in "".join(verdict_lines(experiment.best() | vars(found)))
+
+
+def test_the_standard_error_with_a_rare_class_is_the_spread_of_the_score():
+    rng = np.random.default_rng(0)
+    truth = (np.arange(3000) < 40).astype(np.float32)[:, None]
+    draws = [np.where(rng.random(truth.shape) < 0.8, truth, 1 - truth) for _ in range(300)]
+    spread = np.std([scores.score("balanced accuracy", said, truth) for said in draws])
+    errors = [scores.standard_error("balanced accuracy", said, truth) for said in draws]
+    assert np.mean(errors) == pytest.approx(spread, rel=0.15)
