@@ -55,7 +55,7 @@ def fields(model: Model, typed: Mapping[str, str]) -> list[Field]:
 
 def _hint(feature: Feature) -> str:
     if feature.low is None or feature.high is None:
-        return ""
+        return f"such as {feature.level}" if feature.kind == "category" else ""
     if feature.kind == "date":
         return " to ".join(
             str(date(1970, 1, 1) + timedelta(n)) for n in (feature.low, feature.high)

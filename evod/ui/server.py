@@ -106,7 +106,7 @@ def _explain(error: Exception) -> Response:
     if isinstance(error, HTTPException):
         return render("failure.html", error.code or 400, message=error.description)
     if isinstance(error, EvodError):
-        code = 404 if isinstance(error, InputError) else 503
+        code = 400 if isinstance(error, InputError) else 503
         return render("failure.html", code, message=str(error))
     log.error("Could not show %s", request.path, exc_info=error)
     message = (

@@ -41,7 +41,7 @@ def _setting(value: Any) -> str:
 
 def _commands(text: str) -> Markup:
     """Messages put commands in backquotes."""
-    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text)))
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
 
 
 def _sentence(line: str) -> str:

@@ -174,6 +174,6 @@ def results(objective: Objective, groups: Mapping[str, Mapping[str, float]]) -> 
         name_axis(names, grid=True),
         layer("circle", dots, colours(names, inks), size=80, opacity=0.7),
         layer("tick", middles, color=INK, thickness=2, size=22, opacity=1),
-        height=max(34 * len(names), 120),
+        height=max(34 * len(names), min(80 * len(names), 320)),
     )
     return Figure(spec, {"a seed": (MUTED, "dot"), "median": (INK, "line")})
