@@ -60,7 +60,9 @@ def optuna_study(source):
     study = optuna.create_study(storage=f"sqlite:///{file}")
     study.optimize(lambda trial: sum(trial.suggest_float(name, -5, 5) for name in GENES), 1)
     query = "SELECT trial, tsse, genotype FROM trials JOIN individuals ON id = individual"
-    tried = [(r["trial"], r["tsse"], json.loads(r["genotype"])) for r in evod.open(source).sql(query)]
+    tried = [
+        (r["trial"], r["tsse"], json.loads(r["genotype"])) for r in evod.open(source).sql(query)
+    ]
     copies = {
         "INSERT INTO trials SELECT ?1 + 1, ?1, study_id, state, datetime_start, datetime_complete "
         "FROM trials WHERE trial_id = 1": [(n,) for n, _, _ in tried if n],
@@ -133,7 +135,9 @@ def watching(browser):
     """XOR on every core, with its page open and closed by turns: shut, open, open, shut, ..."""
     rates, cpu, url = {False: [], True: []}, {False: 0.0, True: 0.0}, "watched.db"
     with Processes() as processes:
-        daemon = processes.evod("run", "--task", "xor", "--name", "run", "--time", "1h", "--url", url)
+        daemon = processes.evod(
+            "run", "--task", "xor", "--name", "run", "--time", "1h", "--url", url
+        )
         wait_for(lambda: trials_done(url) > 5_000)
         with served("--url", url) as server, opened(browser, server.address) as page:
             for spell in range(SPELLS):
@@ -143,7 +147,9 @@ def watching(browser):
                     drawn(page)
                 before = progress(url), cpu_besides(daemon)
                 page.wait_for_timeout(SPELL * 1000)
-                trials, taken = (now - then for now, then in zip(progress(url), before[0], strict=True))
+                trials, taken = (
+                    now - then for now, then in zip(progress(url), before[0], strict=True)
+                )
                 rates[is_open].append(trials / taken)
                 cpu[is_open] += cpu_besides(daemon) - before[1]
     for file in Path().glob(f"{url}*"):

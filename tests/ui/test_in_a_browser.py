@@ -172,7 +172,9 @@ def test_a_model_is_tried_and_downloaded(home, lab):
     with home.expect_download() as download:
         home.get_by_role("link", name="JSON").click()
     lab[ODD].export("model.json")
-    assert json.loads(download.value.path().read_text()) == json.loads(Path("model.json").read_text())
+    assert json.loads(download.value.path().read_text()) == json.loads(
+        Path("model.json").read_text()
+    )
 
 
 def test_sql_by_example_by_keyboard_and_as_csv(home, lab):

@@ -72,18 +72,21 @@ def test_every_route_needs_the_token_and_the_right_host():
 
 def test_it_only_reads(url):
     xor(url, search={"islands": 2, "population": 6})
-    before, web = history(url), client(url)
+    before, web = history(url, "xor"), client(url)
     look_at_everything(web, "xor")
     assert "only reads" in web.get("/sql", query_string={"q": "DELETE FROM trials"}).text
     assert web.get("/sql.csv", query_string={"q": "DELETE FROM trials"}).status_code == 400
     assert web.post("/sql").status_code == 405
-    assert history(url) == before
+    assert history(url, "xor") == before
 
 
 def test_a_query_is_stopped_at_the_time_limit_and_a_long_answer_is_cut(url, monkeypatch):
     xor(url)
     endless = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT {} FROM n"
-    assert "The first 500 rows" in client(url).get(f"/sql?q={endless.format('i').replace('+', '%2B')}").text
+    assert (
+        "The first 500 rows"
+        in client(url).get(f"/sql?q={endless.format('i').replace('+', '%2B')}").text
+    )
     monkeypatch.setattr(sql, "SECONDS", 0.2)
     for path, selected in ("/sql", "count(*)"), ("/sql.csv", "i"):
         response = client(url).get(path, query_string={"q": endless.format(selected)})
@@ -107,9 +110,11 @@ def test_the_sealed_rows_are_read_once_after_a_run_and_never_during_it(monkeypat
 
 
 def test_runs_with_nothing_to_show_say_why():
-    cli("submit", "--task", "xor", "--name", "later")
     with pytest.raises(evod.EvodError, match="every evaluation failed"):
-        evod.run(problem=evod.Problem(lambda x, seed: 1 / 0, evod.Vector(2, 0, 1)), name="bad", workers=0)
+        evod.run(
+            problem=evod.Problem(lambda x, seed: 1 / 0, evod.Vector(2, 0, 1)), name="bad", workers=0
+        )
+    cli("submit", "--task", "xor", "--name", "later")
     web = client()
     look_at_everything(web, "bad")
     assert "ZeroDivisionError" in web.get("/").text

@@ -82,7 +82,7 @@ async function follow(cost) {
       const started = performance.now();
       const state = await update(true);
       const asked = performance.now();
-      pause = Math.min(Math.max(BEAT, REST * (asked - started)), 5 * BEAT);
+      pause = Math.min(Math.max(BEAT, REST * (asked - started)), 3 * BEAT);
       // While it runs, the state always moves on. Once it rests, the last change is shown at once.
       if (state !== shown && (asked > due || state.startsWith("still"))) {
         shown = await update(false);
