@@ -1,4 +1,4 @@
-"""The live page: how soon each view is drawn, beside optuna-dashboard, and what it costs the daemon.
+"""The live page: how soon it is drawn, beside optuna-dashboard, and what it costs the daemon.
 
 Databases that are already in the working folder are used again.
 """
@@ -9,7 +9,6 @@ import random
 import socket
 import sqlite3
 import sys
-import time
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from statistics import fmean, stdev

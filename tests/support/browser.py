@@ -5,6 +5,7 @@ import subprocess
 from contextlib import contextmanager
 
 from playwright.sync_api import sync_playwright
+
 from support import EVOD
 
 CHROMIUM = shutil.which("chromium")
@@ -21,7 +22,7 @@ def chromium():
 
 @contextmanager
 def served(*arguments):
-    """The process of `evod ui`. Its `address` is what it printed, and `root` that less the token."""
+    """The process of `evod ui`, with the `address` that it printed, and its `root` and `token`."""
     command = [*EVOD, "ui", "--port", "0", *map(str, arguments)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:

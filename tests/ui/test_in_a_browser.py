@@ -179,7 +179,7 @@ def test_a_model_is_tried_and_downloaded(home, lab):
 
 def test_sql_by_example_by_keyboard_and_as_csv(home, lab):
     title, query = documented("xor", "sqlite")[0]
-    follow(follow(home, "SQL"), title)
+    follow(follow(home, "SQL"), title.partition(". ")[0].removesuffix("."))
     assert home.locator("#answer tbody tr").count() == len(lab.sql(query)) > 0
     home.get_by_role("textbox").fill("SELECT name, '=1+1' AS formula FROM experiments WHERE id = 2")
     with home.expect_navigation():

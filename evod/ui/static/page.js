@@ -17,7 +17,10 @@ async function draw(figure, room = figure) {
   try {
     await import("/vega.js");
     const spec = JSON.parse(figure.dataset.spec);
-    if (spec.width === "container") spec.width = room.clientWidth;
+    if (spec.width === "container") {
+      spec.width = room.clientWidth;
+      spec.config.axis.labelLimit = 0.42 * spec.width;
+    }
     const tooltip = { disableDefaultStyle: true };
     const options = { actions: false, defaultStyle: false, renderer: "svg", ast: true, tooltip };
     const chart = await vegaEmbed(figure, spec, options);

@@ -44,7 +44,7 @@ def _finite(values: Iterable[Number]) -> list[float]:
 
 
 def _axis(title: str | None, scale: Spec, **axis: Any) -> Spec:
-    scale = {"nice": False, "zero": False} | scale
+    scale = {"nice": False} | ({} if "type" in scale else {"zero": False}) | scale
     return {"type": "quantitative", "scale": scale, "axis": {"title": title, **axis}}
 
 
@@ -96,7 +96,7 @@ def share_axis(title: str | None) -> Spec:
 
 def name_axis(names: Sequence[str], **axis: Any) -> Spec:
     """In the order given."""
-    look = {"title": None, "labelLimit": 190, "labelAngle": 0, **axis}
+    look = {"title": None, "labelAngle": 0, **axis}
     return {"type": "nominal", "scale": {"domain": list(names)}, "axis": look}
 
 

@@ -23,7 +23,7 @@ _LINES = {"domain": False, "ticks": False, "gridColor": RULE, "labelPadding": 6,
 _LEGEND = {"orient": "bottom", "direction": "vertical", "labelLimit": 600, "symbolOpacity": 1}
 _THEME = {
     "aria": False,
-    "axis": _WORDS | _TITLES | _LINES | {"labelSeparation": 8},
+    "axis": _WORDS | _TITLES | _LINES | {"labelSeparation": 8, "labelLimit": 270},
     "legend": _WORDS | _LEGEND,
     "text": {"font": FONT, "fill": INK, "baseline": "middle"},
     "view": {"stroke": None},

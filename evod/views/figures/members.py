@@ -81,7 +81,7 @@ def front(
             key[f"{label}: {problem.objective.text(value)}"] = ink, "dash"
             levels.append(layer("rule", [{"y": value}], color=ink, strokeDash=[5, 4]))
     heights = [row["y"] for row in steps + confirmed] + [row["y2"] for row in bar]
-    heights += [best.get(name) for name in _BASELINES]
+    heights.append(best.get("linear_score"))
     y = fitness_axis(problem.objective, heights, [row["y"] for row in dots])
     bar = [row | {"y": max(row["y"], y["scale"]["domain"][0])} for row in bar]
     spec = chart(

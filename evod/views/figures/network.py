@@ -34,8 +34,8 @@ def network(wiring: Wiring) -> Figure:
     strength = dict(zip(links, strengths(whole, weights), strict=True))
     names = [plain(name) for name in whole.names(wiring.input_names, wiring.output_names)]
     numbered = bool(values) and len(links) <= FEW
-    layout = lay_out(_strongest(whole, strength), 62 if numbered else 42)
-    gaps, wanted = max(layout.columns - 1, 1), 190 if numbered else 130
+    layout = lay_out(_strongest(whole, strength), 62)
+    gaps, wanted = max(layout.columns - 1, 1), 190 if len(links) <= FEW else 130
     step = max(layout.height * 0.8, min(gaps * wanted, 760), gaps * wanted / 2) / gaps
 
     weakest_first = sorted(layout.routes, key=strength.__getitem__)

@@ -47,8 +47,7 @@ def progress(history: History, noise: Noise) -> Figure:
         for island, home in sorted(homes.items())[:MOST_ISLANDS]
         for x, leader in home.items()
     ]
-    ends = [row["y2" if problem.objective.maximize else "y"] for row in band[-1:]]
-    ends = [end for end in ends if end != problem.objective.least]
+    ends = [row[e] for row in band[-1:] for e in ("y", "y2") if row[e] != problem.objective.least]
     y = fitness_axis(
         problem.objective, [r["y"] for r in best + middle] + ends, [r["y"] for r in dots]
     )
