@@ -56,6 +56,14 @@ def test_trim_drops_the_evaluations_of_the_dead_and_the_run_goes_on_the_same(url
     assert history(url, "a", trimmed=True) == history("untrimmed.db", "a", trimmed=True)
 
 
+def test_a_fork_of_a_trimmed_run_has_every_evaluation_again():
+    lab = run("evod.db", "a", trials=40)
+    before = history("evod.db", "a")
+    assert lab.trim()["evaluations"]
+    evod.fork("a", "again", at=30, workers=0)
+    assert history("evod.db", "again") == before
+
+
 def test_space_comes_back_where_the_living_and_the_dead_share_pages():
     evod.run(task="xor", trials=1500, training={"epochs": 5}, search={"retrials": 0.5}, workers=0)
     lab = evod.open()
