@@ -7,6 +7,7 @@ from evod.api.plan import check_budget, check_name, settings_read
 from evod.core.errors import InputError
 from evod.core.settings import Limits
 from evod.core.validation import check, merge
+from evod.daemon.admission import check_room
 from evod.problems import stored_problem
 from evod.store import datasets, experiments, forks
 from evod.store.database import Database
@@ -44,6 +45,7 @@ def fork(database: Database, name: str, new: str, at: int | None, changes: dict[
         budget = limits.budget if is_limited else origin.budget
         goal = limits.until if is_limited or limits.until is not None else origin.goal
         check_budget(problem, budget)
+        check_room({problem: 1}, timed=True)
         if (budget.trials or at) < at:
             raise InputError(f"trials: a budget is the total, so give at least {at:,}.")
         forks.create(connection, origin, new, at, settings, budget, goal)

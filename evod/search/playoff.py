@@ -71,7 +71,7 @@ def decide(problem: BaseProblem, living: Sequence[Individual], searched: int) ->
         return Outcome(None, [], [])
     winner = field[0]
     trials = [
-        plan(winner, "confirm", winner.id, -n) for n in range(problem.confirmations(searched))
+        plan(winner, "confirm", winner.id, -1 - n) for n in range(problem.confirmations(searched))
     ]
     results = (yield trials) if trials else []
     return Outcome(winner.id, played, list(zip(trials, results, strict=True)))
