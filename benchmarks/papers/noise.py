@@ -4,7 +4,7 @@ from itertools import product
 from statistics import fmean
 
 from benchmarks.papers.innervator import XOR_SOLVED
-from benchmarks.papers.page import beats, claims, count, spread, table
+from benchmarks.papers.page import claims, count, number, spread, table
 from benchmarks.papers.study import Study, column, grouped
 
 WINNERS = f"""
@@ -17,17 +17,20 @@ WINNERS = f"""
 
 
 def report(study: Study) -> dict[str, str]:
-    winners = grouped(study.run().sql(WINNERS), "series")
+    lab = study.run()
+    winners = grouped(lab.sql(WINNERS), "series")
 
     def figures(kind: str, replicates: int, key: str) -> list[float]:
         return column(winners[f"{kind}-with-{replicates}"], key)
 
     def default_wins(replicates: int) -> tuple[str, str, str, bool]:
-        ours, plain = (figures(kind, replicates, "fresh") for kind in ("default", "plain"))
+        names = [f"{kind}-with-{replicates}" for kind in ("default", "plain")]
+        ours, plain = sorted(lab.compare(names), key=lambda row: names.index(row["name"]))
         return (
             f"The default's winners are better, with `replicates = {replicates}`",
             "lower fresh TSSE",
-            *beats(ours, plain),
+            f"{number(ours['median'])} against {number(plain['median'])}",
+            ours["best"] and plain["p"] < 0.05,
         )
 
     head = ["GENITOR", "replicates", "winner's evaluations", "their TSSE", "fresh TSSE"]
