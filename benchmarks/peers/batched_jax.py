@@ -9,6 +9,8 @@ import jax.numpy as jnp
 import numpy as np
 
 LAYOUTS = "vmap", "batch-last"
+UNROLLS = 1, 2, 4, 8
+"""How many patterns the scan takes in one turn of its loop."""
 
 
 def _masks(encoding, genotypes):
@@ -34,7 +36,7 @@ def _forward_batch(weights, x):
     return y
 
 
-def trainer(encoding, genotypes, layout):
+def trainer(encoding, genotypes, layout, unroll):
     """A function that trains each genotype once, and returns the TSSEs."""
     task, settings = encoding.task, encoding.settings.training
     first, hidden = 1 + task.inputs.shape[1], encoding.settings.network.hidden
@@ -58,7 +60,8 @@ def trainer(encoding, genotypes, layout):
             return (weights, moved, tsse + sum(miss * miss for miss in misses)), None
 
         def epoch(_, state):
-            return jax.lax.scan(present, (*state[:2], zero), (task.inputs, task.targets))[0]
+            patterns = task.inputs, task.targets
+            return jax.lax.scan(present, (*state[:2], zero), patterns, unroll=unroll)[0]
 
         start = weights, [0 * weight for weight in weights], zero
         return jax.lax.fori_loop(0, settings.epochs, epoch, start)[2]

@@ -48,8 +48,8 @@ def inlined(function: Function) -> Function:
     return dispatcher(function)  # type: ignore[no-any-return]
 
 
-def is_cached() -> bool:
-    return _CACHE is not None and any(_CACHE.glob("*/kernel.*.nbc"))
+def is_cached(module: str) -> bool:
+    return _CACHE is not None and any(_CACHE.glob(f"*/{module}.*.nbc"))
 
 
 def clear_cache() -> None:

@@ -164,24 +164,37 @@ def _traced(
 
 
 def _circuit(graph: Graph) -> _Circuit:
-    slots = np.arange(graph.first_unit, graph.slots + 1)
-    back_links = graph.source.argsort(kind="stable")
-    read = np.bincount(graph.source, minlength=graph.slots)[1 : graph.first_unit]
-    indices = (
-        read.nonzero()[0],
-        graph.unit.searchsorted(slots),
-        graph.source * BLOCKS,
-        graph.source[back_links].searchsorted(slots),
-        back_links,
-        graph.unit[back_links] * BLOCKS,
-    )
     weight = zeros(graph.size // WIDTH + 1).reshape(-1)
     weight[: graph.size] = graph.weight
     value, delta = zeros(2, graph.slots * BLOCKS)
     value[:BLOCKS] = 1
-    used, starts, reads, back_starts, links, feeds = (a.astype(np.uint32) for a in indices)
-    wiring = graph.activation, used, starts, reads, back_starts, links, feeds
-    return _Circuit(graph.inputs, graph.outputs, *wiring, weight, value, delta)
+    wiring = _wiring(graph.source, graph.unit, graph.first_unit, graph.slots)
+    return _Circuit(graph.inputs, graph.outputs, graph.activation, *wiring, weight, value, delta)
+
+
+@compiled
+def _wiring(
+    source: Integers, unit: Integers, first_unit: int, slots: int
+) -> tuple[Integers, Integers, Integers, Integers, Integers, Integers]:
+    """The fields of a circuit from `used` to `feeds`, by a counting sort."""
+    starts, ends = np.zeros(slots + 1, np.uint32), np.zeros(slots + 2, np.uint32)
+    for link in range(len(source)):
+        starts[unit[link] + 1] += 1
+        ends[source[link] + 2] += 1
+    used, count = np.empty(first_unit, np.uint32), 0
+    for slot in range(1, slots + 1):
+        if slot < first_unit and ends[slot + 2]:
+            used[count], count = slot - 1, count + 1
+        starts[slot] += starts[slot - 1]
+        ends[slot + 1] += ends[slot]
+    reads = np.empty(len(source), np.uint32)
+    back_links, feeds = np.empty_like(reads), np.empty_like(reads)
+    for link in range(len(source)):
+        place = ends[source[link] + 1]
+        ends[source[link] + 1] += 1
+        reads[link], back_links[place] = source[link] * BLOCKS, link
+        feeds[place] = unit[link] * BLOCKS
+    return used[:count], starts[first_unit:], reads, ends[first_unit:], back_links, feeds
 
 
 @inlined

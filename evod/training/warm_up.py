@@ -5,14 +5,19 @@ from collections.abc import Callable
 from functools import cache
 
 from evod.training.compiling import clear_cache, is_cached
+from evod.training.processor import warn_if_slow
 
 log = logging.getLogger(__name__)
 
 
 @cache
-def warm_up(rehearse: Callable[[], object]) -> None:
-    """`rehearse` is a tiny trial that calls all the compiled code that real ones will."""
-    if not is_cached():
+def warm_up(rehearse: Callable[[], object], kernel: str = "kernel") -> None:
+    """`rehearse` is a tiny trial that calls all the compiled code that real ones will.
+
+    `kernel` names the module that holds most of it.
+    """
+    warn_if_slow()
+    if not is_cached(kernel):
         log.warning(
             "Compiling the kernel for this machine. It takes a few seconds, the first time only."
         )

@@ -9,6 +9,7 @@ A table that is too large for a teacher has rows to spare, and is simply scored 
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -23,7 +24,7 @@ from evod.problems.tables.search.graphs import new_graph
 from evod.problems.tables.search.lessons import Fit, Lesson
 from evod.problems.tables.search.pruning import Surgeon
 from evod.problems.tables.search.rows import Rows, real_rows, synthetic_rows
-from evod.problems.tables.search.student import Student
+from evod.problems.tables.search.student import HEALING, Student
 from evod.problems.tables.search.teacher import Teacher, teach
 from evod.problems.tables.search.trees import Thresholds, Trees
 from evod.training.minibatch import Graph, answers
@@ -37,11 +38,11 @@ SYNTHETIC_ROWS, SYNTHETIC_CELLS = 2**14, 2**22
 REAL_EVIDENCE = 30_000
 """With this many rows, a network's score on them says as much as its agreement with the teacher."""
 
-REHEARSED = 1000, 700, 490, 340, 240, 170, 120, 80, 56, 40, 28, 20, 14, 10, 7, 5, 3, 2, 1, 0
+REHEARSED = 600, 400, 270, 180, 120, 80, 54, 36, 24, 16, 10, 5, 2, 0
 """The sizes of the networks in a rehearsal. Each is pruned from the one before."""
 
-TYPICAL = slice(1, 8)
-"""The rehearsed networks through whose mean the line passes: 700 connections down to 80."""
+TYPICAL = slice(6)
+"""The rehearsed networks through whose mean the line passes: 600 connections down to 80."""
 
 SLOPES = 0.01, 1.5
 
@@ -80,7 +81,7 @@ def prepare(task: Task, settings: TrainingSettings, columns: Integers, rng: Gene
     error = _standard_error(task, teacher.held_out, real)
 
     floor = np.average(np.square(teacher.held_out - real.targets).sum(axis=1), weights=real.weights)
-    labelled = synthetic._replace(targets=teacher.answers.mean(axis=0))
+    labelled = replace(synthetic, targets=teacher.answers.mean(axis=0))
     return Course(
         Lesson(task.kind, settings, real, labelled, float(floor)),
         teacher.thresholds[None],
@@ -98,19 +99,19 @@ def _rehearse(
     rng: Generator,
 ) -> list[tuple[Fit, float]]:
     """Ever smaller networks that know nothing of one part: each one's fit, and its score on it."""
-    labelled = synthetic._replace(targets=teacher.answers[part]).take(synthetic.without(part))
-    lesson = Lesson(task.kind, settings, real.take(real.without(part)), labelled)
+    labelled = replace(synthetic, targets=teacher.answers[part]).take(synthetic.without(part))
+    lesson = Lesson(task.kind, settings, real.take(real.without(part)), labelled, hurried=True)
     test = Lesson(task.kind, settings, real.take(real.within(part)))
     student = Student(lesson, Bounds(np.arange(task.inputs.shape[1])), rng, penalty=1.0)
     graph = student.found(
-        new_graph(task, [(24, "tanh"), (12, "tanh")], rng), teacher.thresholds[part]
+        new_graph(task, [(20, "tanh"), (10, "tanh")], rng), teacher.thresholds[part]
     )
     found = []
     for size in REHEARSED:
         while graph.size > size:
             smaller = Surgeon(graph, lesson, rng).prune(max(size, graph.size // 2))
-            graph = student.train(smaller, 0.3, penalty=0.5)
-        found.append((lesson.fit(graph), test.fit(graph).real))
+            graph = student.train(smaller, HEALING, penalty=0.5)
+        found.append((lesson.fit(graph, 4096), test.fit(graph).real))
     return found
 
 

@@ -18,10 +18,10 @@ from evod.problems.tables.search.sparse import Plan, Sparse
 from evod.problems.tables.search.student import GROWING, POLISHING, Student
 from evod.training.minibatch import HEAVIEST, Graph
 
-PACES = 0.3, 0.8, 1.6
+PACES = 0.2, 0.6, 1.5
 """A child's rate is one of these times the setting: a low one polishes, a high one explores."""
 
-PENALTIES = 0.5, 1.0, 3.0
+PENALTIES = 0.3, 1.0, 2.5
 """Likewise its L1 penalty."""
 
 MOST_SUMMED = 20_000

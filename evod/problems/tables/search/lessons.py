@@ -11,6 +11,7 @@ from evod.networks.settings import TrainingSettings
 from evod.networks.task import FOLDS, Kind
 from evod.problems.tables.search.graphs import fan_in
 from evod.problems.tables.search.rows import Rows
+from evod.training.compiling import compiled
 from evod.training.lanes import WIDTH, zeros
 from evod.training.minibatch import BLOCKS, Graph, Rule, answers, descend, trace
 
@@ -21,7 +22,7 @@ network learns mostly from the real rows, and one that could memorise them from 
 JUDGED_SIZE = 300
 """All networks are judged by the mixture for this size, so that their losses compare."""
 
-MOST_STEPS = 800_000
+MOST_STEPS = 2_000_000
 """Batches times connections in an epoch, so that no single large network takes up the budget."""
 
 PENALTY = {"regression": 0.002, "binary": 0.004, "multiclass": 0.004}
@@ -30,8 +31,8 @@ PENALTY = {"regression": 0.002, "binary": 0.004, "multiclass": 0.004}
 STEADY_FAN_IN = 12
 """Beyond this many sources a unit's rate falls, since Adam moves all of its weights at once."""
 
-MOST_JUDGED = 1024
-"""Blocks of each kind of row."""
+MOST_JUDGED = 2**14
+"""Of each kind of row."""
 
 
 class Fit(NamedTuple):
@@ -55,23 +56,26 @@ class Lesson:
         real: Rows,
         synthetic: Rows | None = None,
         floor: float = 0.0,
+        hurried: bool = False,
     ) -> None:
-        """`floor` is the teacher's own loss on new rows, which a perfect copy of it would have."""
+        """`floor` is the teacher's own loss on new rows, which a perfect copy of it would have.
+
+        A `hurried` lesson is one of the many that come before the first trial.
+        """
+        self._most_steps = MOST_STEPS / 8 if hurried else MOST_STEPS
+        self._epoch = min((140 if hurried else 220) + 2 * math.isqrt(real.count), 10 + real.count)
         self.kind, self.count, self._settings = kind, real.count, settings
         self._floor, self.presented = floor, float(real.weights.sum())
         parts = [real] if synthetic is None else [real, synthetic]
         packed = [rows.blocks() for rows in parts]
         self.blocks = zeros(sum(map(len, packed)), packed[0].shape[1])
         np.concatenate(packed, out=self.blocks)
-        self._real, self._synthetic = np.split(np.arange(len(self.blocks)), [len(packed[0])])
-        self._judged = []
-        for rows, blocks in zip(parts, (self._real, self._synthetic), strict=False):
-            rows = rows.take(np.arange(min(rows.count, MOST_JUDGED * WIDTH)))
-            weights = rows.weights / rows.weights.sum()
-            self._judged.append((blocks[:MOST_JUDGED], rows.targets.T.copy(), weights, rows.folds))
-        _, targets, weights, _ = self._judged[0]
-        misses = targets - (targets * weights).sum(axis=1, keepdims=True)
-        self.guessing = float((misses * misses * weights).sum())
+        self._real, self._synthetic = len(packed[0]), len(self.blocks) - len(packed[0])
+        self._folds = [rows.folds[:MOST_JUDGED].astype(np.uint8) for rows in parts]
+        sample = real.take(np.arange(len(self._folds[0])))
+        shares = sample.weights[:, None] / sample.weights.sum()
+        misses = sample.targets - (sample.targets * shares).sum(axis=0)
+        self.guessing = float((misses * misses * shares).sum())
         """The loss of always giving the mean answer."""
         self.work = 0
         """Connection updates so far."""
@@ -87,9 +91,7 @@ class Lesson:
         limits: Floats | None = None,
     ) -> Graph:
         """Train for `length` times the epochs, with the rate and the penalty likewise scaled."""
-        epoch = min(
-            100 + 2 * math.isqrt(self.count), 10 + self.count, MOST_STEPS / (graph.size + 1)
-        )
+        epoch = min(self._epoch, self._most_steps / (graph.size + 1))
         steps, sources = int(length * self._settings.epochs * epoch), fan_in(graph)[graph.unit]
         # A heavy weight needs longer steps to move at all. A threshold is free to be steep.
         size = np.maximum(np.abs(graph.weight), 1) / np.maximum(sources / STEADY_FAN_IN, 1)
@@ -104,33 +106,55 @@ class Lesson:
     def trace(self, graph: Graph, rows: int, rng: Generator, probe: bool) -> tuple[Floats, Floats]:
         return trace(graph, self.blocks, self._sample(graph, rows // WIDTH, rng), probe)
 
-    def fit(self, graph: Graph) -> Fit:
+    def fit(self, graph: Graph, most: int = MOST_JUDGED) -> Fit:
+        """On up to that many rows of each kind."""
         shares = self.share(JUDGED_SIZE), 1 - self.share(JUDGED_SIZE)
         losses, scores = np.full(FOLDS, shares[1] * self._floor), []
-        for share, (blocks, targets, weights, folds) in zip(shares, self._judged, strict=False):
-            outputs = answers(graph, self.blocks, blocks)[:, : len(folds)]
-            errors = ((outputs - targets) ** 2).sum(axis=0)
-            losses += share * FOLDS * np.bincount(folds, errors * weights, FOLDS)
-            if self.kind == "regression":
-                merits = 1 - errors
-            elif self.kind == "binary":
-                merits = np.where(outputs[0] > 0.5, targets[0], 1 - targets[0])
-            else:
-                merits = targets[outputs.argmax(axis=0), np.arange(len(folds))]
-            scores.append(float((merits * weights).sum(dtype=np.float64)))
-        return Fit(losses, scores[0], scores[-1])
+        for share, first, folds in zip(shares, (0, self._real), self._folds, strict=False):
+            order = np.arange(first, first - (-len(folds[:most]) // WIDTH))
+            outputs = answers(graph, self.blocks, order)
+            errors, merit = _judge(outputs, self.blocks[first:], folds[:most])
+            losses += share * FOLDS * errors
+            scores.append(1 - errors.sum() if self.kind == "regression" else merit)
+        return Fit(losses, float(scores[0]), float(scores[-1]))
 
     def share(self, size: int) -> float:
         """The real rows' share of the batches of a network of that size."""
-        worth = min(ROWS_PER_LINK * size, MOST_WORTH) if len(self._synthetic) else 0
+        worth = min(ROWS_PER_LINK * size, MOST_WORTH) if self._synthetic else 0
         return self.count / (self.count + worth)
 
     def _sample(self, graph: Graph, count: int, rng: Generator) -> Integers:
-        """That many blocks: each kind in a shuffled round, and the kinds evenly mixed."""
-        is_real = np.diff((np.arange(count + 1) * self.share(graph.size)).astype(np.intp)) > 0
-        order = np.empty(count, np.uint32)
-        for blocks, places in (self._real, is_real), (self._synthetic, ~is_real):
-            if needed := np.count_nonzero(places):
-                drawn = rng.choice(blocks, min(needed, len(blocks)), replace=False)
-                order[places] = drawn.take(np.arange(needed) % len(drawn))
-        return order
+        start = int(rng.random() * 2**31)
+        return _mix(self._real, self._synthetic, self.share(graph.size), count, start)
+
+
+@compiled
+def _mix(real: int, synthetic: int, share: float, count: int, start: int) -> Integers:
+    """Blocks of the two kinds, evenly mixed. The rows are shuffled, so each kind goes round."""
+    order, owed = np.empty(count, np.uint32), 0.5
+    one, other = start % real, start % max(synthetic, 1)
+    for n in range(count):
+        owed += share
+        if owed >= 1:
+            order[n], one, owed = one, (one + 1) * (one + 1 < real), owed - 1
+        else:
+            order[n], other = real + other, (other + 1) * (other + 1 < synthetic)
+    return order
+
+
+@compiled
+def _judge(outputs: Floats, blocks: Floats, folds: Integers) -> tuple[Doubles, float]:
+    """Each fold's part of the mean squared error, and the mean target of the class named."""
+    errors, merit, total = np.zeros(FOLDS), 0.0, 0.0
+    first = blocks.shape[1] - len(outputs) - 1
+    for row in range(len(folds)):
+        block, lane, error, named = row // WIDTH, row % WIDTH, 0.0, 0
+        for k in range(len(outputs)):
+            miss = outputs[k, row] - blocks[block, first + k, lane]
+            error += miss * miss
+            named = k if outputs[k, row] > outputs[named, row] else named
+        weight, target = blocks[block, -1, lane], blocks[block, first + named, lane]
+        errors[folds[row]] += weight * error
+        merit += weight * (1 - target if len(outputs) == 1 and outputs[0, row] <= 0.5 else target)
+        total += weight
+    return errors / total, merit / total

@@ -38,7 +38,7 @@ def evaluator(
     from evod.problems.tables.search.evaluator import TableEvaluator, compile_all
     from evod.training.warm_up import warm_up
 
-    warm_up(compile_all)
+    warm_up(compile_all, "minibatch")
     return TableEvaluator(encoding_for(settings, task), settings, preprocessing)
 
 

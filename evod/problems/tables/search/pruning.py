@@ -37,7 +37,7 @@ class Surgeon:
         _invert(graph, self._starts, values, deltas, scratch, self._inverse)
         self._blur = 1 + BLUR * rng.random(graph.size)
         curvature = self._inverse[np.arange(graph.size), place % GROUP]
-        self.worth = np.bincount(
+        self.worth: Array = np.bincount(
             graph.source, self._blur * graph.weight**2 / curvature, graph.slots
         )
         """For each slot, about how much the error would rise without the links from it."""
@@ -153,7 +153,7 @@ def _cut(
                         cost /= 1 + fed[source]
                     if cost < costs[group]:
                         costs[group], cheapest[group] = cost, link
-        group = costs.argmin()
+        group = int(costs.argmin())
         if costs[group] == np.inf or (left <= size and costs[group] >= 0):
             break
         link, first, last = cheapest[group], starts[group], starts[group + 1]

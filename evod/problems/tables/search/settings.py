@@ -17,7 +17,7 @@ class TableSearchSettings(TableSettings, LearningSettings):
 
     def defaults(self) -> Written:
         return {
-            "search": {"population": 48, "window": 8, "retrials": 0.0},
+            "search": {"population": 48, "window": 16, "retrials": 0.0},
             "network": {"encoding": "sparse", "hidden": 8},
             "training": {"epochs": 10, "rate": 0.02, "momentum": 0.9},
         }

@@ -8,7 +8,8 @@ from evod.problems.tables.search.lessons import Lesson
 from evod.training.activations import LOGISTIC
 from evod.training.minibatch import Graph
 
-ROWS = 512
+ROWS, JUDGED = 256, 1024
+"""The rows that show a unit's bend, and the rows of each kind that judge its absence."""
 
 STRAIGHT = 0.02
 """A unit is suspect if a straight line in its net input explains all but this share of it."""
@@ -22,9 +23,9 @@ def without_relays(graph: Graph, lesson: Lesson, rng: Generator) -> Graph:
     """Less the units that direct links can stand in for, with no more links and no more loss."""
     limit = None
     while suspects := _lines(graph, lesson, rng, STRAIGHT):
-        limit = limit or (1 + HARMLESS) * lesson.fit(graph).loss
+        limit = limit or (1 + HARMLESS) * lesson.fit(graph, JUDGED).loss
         tried = (bypassed(graph, *line) for line in suspects[:MOST_TRIED])
-        fit = (g for g in tried if g.size <= graph.size and lesson.fit(g).loss <= limit)
+        fit = (g for g in tried if g.size <= graph.size and lesson.fit(g, JUDGED).loss <= limit)
         if (shorter := next(fit, None)) is None:
             break
         graph = shorter

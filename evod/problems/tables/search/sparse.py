@@ -17,8 +17,8 @@ from evod.core.errors import InputError
 from evod.core.trial import Child, Individual, State
 from evod.encodings.base import NetworkEncoding
 from evod.networks.network import BIAS, Activation, Network, Unit
-from evod.networks.settings import LearningSettings
 from evod.networks.task import Task
+from evod.problems.tables.search.settings import TableSearchSettings
 
 HIDDEN_ACTIVATIONS: tuple[Activation, ...] = ("tanh", "elu", "relu", "logistic", "linear")
 
@@ -98,11 +98,15 @@ def layered(task: Task, hidden: Layers, rng: Random, density: float = 1.0) -> Ne
 class Sparse(NetworkEncoding):
     merges_twins = False
 
-    def __init__(self, settings: LearningSettings, task: Task) -> None:
+    def __init__(self, settings: TableSearchSettings, task: Task) -> None:
         super().__init__(settings, task)
         self._founders = () if settings.search.algorithm == "random" else FOUNDERS
         self.founders = len(FOUNDERS)
         self._inputs, self._outputs = len(task.input_names), len(task.output_names)
+        self._scale = max(self._outputs // 10, 1)
+        """With many outputs, a founder of the usual size would leave most of them out."""
+        self._draws = 3 if settings.max_connections or settings.max_bytes else 1
+        """A parent is the largest of this many. Under a limit, the best is wanted that fits it."""
         self._input_names = [f"x{n + 1}" for n in range(self._inputs)]
         self._output_names = [f"y{n + 1}" for n in range(self._outputs)]
 
@@ -131,7 +135,8 @@ class Sparse(NetworkEncoding):
 
     def random_genotype(self, rng: Random, number: int) -> str:
         if number < len(self._founders):
-            return self.write(layered(self.task, FOUNDERS[number].hidden, rng))
+            hidden = [(size * min(self._scale, 2), kind) for size, kind in FOUNDERS[number].hidden]
+            return self.write(layered(self.task, hidden, rng))
         activation = rng.choice(HIDDEN_ACTIVATIONS[:2])
         hidden = [(_spread(48, rng), activation) for _ in range(rng.randrange(3))]
         return self.write(layered(self.task, hidden, rng, _spread(16, rng) / 16))
@@ -140,12 +145,11 @@ class Sparse(NetworkEncoding):
         """For a trial that came with no plan, because nothing was bred for it."""
         number = trial // self.search.islands - len(self.settings.founders)
         founder = self._founders[number] if 0 <= number < len(self._founders) else Founder(())
-        # With many outputs, a network of the usual size would leave most of them out.
-        scaled = founder.size and founder.size * max(self._outputs // 10, 1)
+        scaled = founder.size and founder.size * self._scale
         return Plan("founder", scaled or size, founder.thresholds)
 
     def breed(self, select: Callable[[], Individual], rng: Random) -> Child:
-        parent = select()
+        parent = max((select() for _ in range(self._draws)), key=lambda member: member.size)
         [operator] = rng.choices(list(OPERATORS), list(OPERATORS.values()))
         if operator == "founder" or parent.state is None:
             return self._fresh(parent.size, rng)

@@ -20,13 +20,14 @@ from evod.problems.tables.search.trees import Thresholds
 from evod.training.activations import TANH
 from evod.training.minibatch import Graph
 
-KEPT = 0.78
-"""The least share of the links that one round of pruning keeps."""
+KEPT, FAR = 0.78, 4
+"""A round of pruning keeps at least this share of the links, or half of them while there are that
+many times too many."""
 
-FOUNDING, GROWING, HEALING, POLISHING = 1.0, 0.33, 0.25, 0.67
+FOUNDING, GROWING, HEALING, POLISHING = 1.0, 0.33, 0.25, 1.2
 """The length of each kind of training, in the lesson's own unit."""
 
-POLISH_PENALTY = 0.3
+POLISH_PENALTY = 0.15
 """The L1 penalty readies a network for pruning, so the last training has this share of it."""
 
 
@@ -39,9 +40,12 @@ class Student:
     """Times the usual rate."""
     penalty: float = 3.0
     """Times the usual L1 penalty."""
+    noise: float = 0.0
+    """The deviation of the noise on the inputs."""
 
     def train(self, graph: Graph, length: float, penalty: float = 1.0) -> Graph:
-        return self.lesson.train(graph, length, self.rng, self.pace, self.penalty * penalty)
+        penalty *= self.penalty
+        return self.lesson.train(graph, length, self.rng, self.pace, penalty, self.noise)
 
     def found(self, graph: Graph, thresholds: Thresholds | None = None) -> Graph:
         """Train from random weights, with steps at these thresholds as further inputs."""
@@ -95,7 +99,8 @@ class Student:
         surgeon = Surgeon(graph, self.lesson, self.rng)
         if self.bounds.excess(graph):
             return surgeon.prune(graph.size, self.bounds.weakest(graph, surgeon.worth))
-        return surgeon.prune(max(size, int(KEPT * graph.size)))
+        kept = KEPT if graph.size <= FAR * size else 0.5
+        return surgeon.prune(max(size, int(kept * graph.size)))
 
     def _drop(self, graph: Graph, count: int) -> Graph:
         """Less a few of the inputs and hidden units that do least for the links that they take."""

@@ -17,7 +17,7 @@ from evod.networks.task import Task
 from evod.problems.tables.search.bounds import Bounds
 from evod.problems.tables.search.graphs import new_graph
 from evod.problems.tables.search.lessons import Lesson
-from evod.problems.tables.search.rows import PARTS, Rows
+from evod.problems.tables.search.rows import Rows
 from evod.problems.tables.search.sparse import Layers
 from evod.problems.tables.search.student import Student
 from evod.problems.tables.search.trees import Thresholds, Trees
@@ -70,11 +70,11 @@ def teach(
     blocks = pack(asked, np.empty((len(asked), 0), np.float32), np.ones(len(asked), np.float32))
     found = []
     for part in real.parts:
-        lesson = Lesson(task.kind, settings, real.take(real.without(part)))
+        lesson = Lesson(task.kind, settings, real.take(real.without(part)), hurried=True)
         networks = _networks(task, lesson, thresholds[part], rng)
         found.append([answers(g, blocks, np.arange(len(blocks))).T[: len(asked)] for g in networks])
     models += map(np.stack, zip(*found, strict=True))
-    held_out = [model[real.folds % PARTS, np.arange(real.count)] for model in models]
+    held_out = [model[real.part, np.arange(real.count)] for model in models]
     shares = _blend(held_out, real)
     blend = sum(s * model[:, real.count :] for s, model in zip(shares, models, strict=True))
     unseen = sum(share * answer for share, answer in zip(shares, held_out, strict=True))
@@ -86,13 +86,9 @@ def _networks(
 ) -> Iterator[Graph]:
     inputs, outputs = task.inputs.shape[1], task.targets.shape[1]
     for hidden, noise, penalty, has_thresholds, is_pruned in RECIPES:
-        graph = new_graph(task, hidden, rng)
-        student = Student(lesson, Bounds(np.arange(inputs)), rng, 1.0, penalty)
-        if has_thresholds:
-            graph = student.found(graph, thresholds)
-        else:
-            noise *= min(math.sqrt(1000 / lesson.count), 1)
-            graph = lesson.train(graph, 1.3, rng, 1.0, penalty, noise)
+        noise *= min(math.sqrt(1000 / lesson.count), 1)
+        student = Student(lesson, Bounds(np.arange(inputs)), rng, 1.0, penalty, noise)
+        graph = student.found(new_graph(task, hidden, rng), thresholds if has_thresholds else None)
         if is_pruned:
             graph = student.finish(graph, 3 * math.isqrt(lesson.count * outputs))
         yield graph

@@ -12,7 +12,7 @@ from numpy.random import Generator
 
 from evod.core.arrays import Array, Doubles, Floats, Integers
 from evod.networks.task import Kind
-from evod.problems.tables.search.rows import PARTS, Rows
+from evod.problems.tables.search.rows import Rows
 from evod.training.compiling import compiled, inlined
 
 WORK = 18_000_000
@@ -64,7 +64,7 @@ class Trees:
         ordered = np.sort(real.inputs, axis=0)
         self.cuts = np.full((asked.shape[1], count), np.inf, np.float32)
         """`[input, bin]`: the top of each bin."""
-        self._bins = np.empty(asked.shape[::-1], np.uint8)
+        self._bins: Array = np.empty(asked.shape[::-1], np.uint8)
         for column, values in enumerate(ordered.T):
             above = values.searchsorted(values[np.arange(1, count) * real.count // count], "right")
             above = np.unique(np.append(above, values.searchsorted(values[-1])))
@@ -83,7 +83,7 @@ class Trees:
         depth = min(max(real.count.bit_length() - 6, 3), DEPTH) + (outputs > 2)
         shape = Shape(depth, 4, tries, False, 1.0, rate)
         sums = np.zeros((len(real.parts), self._bins.shape[1], outputs), np.float32)
-        held = real.folds % PARTS, np.arange(real.count)
+        held = real.part, np.arange(real.count)
         best, least, waited = sums, math.inf, 0
         for _ in range(max(trees // ROUND, 1)):
             for part in real.parts:
@@ -253,7 +253,7 @@ def _split(
         if shape.random:
             one = np.int64(bins[column, rows[_draw(state, len(rows))]])
             other = np.int64(bins[column, rows[_draw(state, len(rows))]])
-            low = max((one + other - 1) // 2, 0)
+            low = max(int(one + other - 1) // 2, 0)
             high, a, b = low + 1, np.float32(0), np.float32(0)
             for n in range(len(rows)):
                 is_left = np.float32(bins[column, rows[n]] <= low)
