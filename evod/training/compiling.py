@@ -9,12 +9,14 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys  # type: ignore[attr-defined]
 from platformdirs import user_cache_path
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # No fastmath: it would reorder sums differently for each processor, and call NaN finite.
-# Without the GIL, a trainer's watchdog thread runs beside the kernel.
+# Without the GIL, a daemon that trains in a thread of its own goes on meanwhile.
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
@@ -31,15 +33,25 @@ def _cache_folder() -> Path | None:
 _CACHE = _cache_folder()
 
 
+class _MachineCode(FunctionCache):
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """Numba would first import all that compiling needs, and SciPy. Machine code needs none."""
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)  # type: ignore[no-untyped-call]
+
+
 def compiled(function: Function) -> Function:
     """Compile on first call, and keep the machine code if there is anywhere to keep it."""
     config: Any = numba.config
-    theirs, config.CACHE_DIR = config.CACHE_DIR, str(_CACHE)
-    try:
-        dispatcher: Any = numba.njit(cache=_CACHE is not None, **_OPTIONS)
-        return dispatcher(function)  # type: ignore[no-any-return]
-    finally:
-        config.CACHE_DIR = theirs
+    dispatcher: Any = numba.njit(**_OPTIONS)(function)
+    if _CACHE is not None:
+        theirs, config.CACHE_DIR = config.CACHE_DIR, str(_CACHE)
+        try:
+            dispatcher._cache = _MachineCode(function)  # type: ignore[no-untyped-call]
+        finally:
+            config.CACHE_DIR = theirs
+    return dispatcher  # type: ignore[no-any-return]
 
 
 def inlined(function: Function) -> Function:

@@ -7,10 +7,10 @@ from support.networks import random_network
 
 from evod.problems.tables.search import growth
 from evod.problems.tables.search.graphs import merged, randomised, to_graph, to_network
-from evod.problems.tables.search.lessons import Lesson
 from evod.problems.tables.search.pruning import Surgeon
 from evod.problems.tables.search.rows import real_rows
 from evod.problems.tables.search.shortcuts import without_funnel, without_relays
+from evod.problems.tables.search.training_set import TrainingSet
 
 SEEDS = st.integers(0, 2**32)
 EVERY_INPUT = np.arange(6)
@@ -19,7 +19,9 @@ EVERY_INPUT = np.arange(6)
 class Bench:
     def __init__(self, task):
         self.task, self.encoding, self.rng = task, coding(task, 10), np.random.default_rng(0)
-        self.lesson = Lesson(task.kind, self.encoding.settings.training, real_rows(task, self.rng))
+        self.data = TrainingSet(
+            task.kind, self.encoding.settings.training, real_rows(task, self.rng)
+        )
 
     def graph(self, genotype, *weights):
         return to_graph(self.encoding.develop(genotype), np.float32(weights))
@@ -31,7 +33,7 @@ class Bench:
         return answers(to_network(graph), graph.weight, self.task)
 
     def pruned(self, graph, size):
-        return Surgeon(graph, self.lesson, self.rng).prune(size)
+        return Surgeon(graph, self.data, self.rng).prune(size)
 
 
 LINE, CLASSES = Bench(table("regression")), Bench(table("multiclass"))
@@ -68,16 +70,14 @@ def test_pruning_gives_a_sound_network_within_the_size(seed, size):
 def test_growth_changes_no_answer_until_it_is_trained(seed, grow):
     rng = np.random.default_rng(seed)
     graph = random_graph(rng)
-    grown = grow(graph, 3, CLASSES.lesson, EVERY_INPUT, rng)
+    grown = grow(graph, 3, CLASSES.data, EVERY_INPUT, rng)
     assert grown.size > graph.size
     assert CLASSES.encoding.develop(CLASSES.text(grown)) == to_network(grown)
     np.testing.assert_allclose(CLASSES.answers(grown), CLASSES.answers(graph), atol=1e-5)
 
 
 def test_the_link_that_is_added_is_the_one_that_is_missed():
-    grown = growth.add_links(
-        LINE.graph("y1 linear: x1", 0.8), 1, LINE.lesson, EVERY_INPUT, LINE.rng
-    )
+    grown = growth.add_links(LINE.graph("y1 linear: x1", 0.8), 1, LINE.data, EVERY_INPUT, LINE.rng)
     assert LINE.text(grown) == "y1 linear: x1 x3"
 
 
@@ -90,7 +90,7 @@ def test_a_crossover_answers_with_its_parents_mean():
 
 def test_a_unit_that_passes_a_value_on_gives_way_to_a_link():
     relay = LINE.graph("h1 tanh: x1; y1 linear: b x3 h1", 0.1, 0, -0.6, 8)
-    direct = without_relays(relay, LINE.lesson, LINE.rng)
+    direct = without_relays(relay, LINE.data, LINE.rng)
     assert LINE.text(direct) == "y1 linear: b x1 x3"
     assert direct.weight == pytest.approx([0, 0.8, -0.6], abs=0.02)
 
@@ -98,7 +98,7 @@ def test_a_unit_that_passes_a_value_on_gives_way_to_a_link():
 def test_a_unit_stays_where_its_slight_bend_is_needed():
     bench = Bench(table("regression", rule=lambda x: 3 * np.tanh(0.3 * x[:, :1])))
     bent = bench.graph("h1 tanh: x1; y1 linear: b h1", 0.3, 0, 3)
-    assert without_relays(bent, bench.lesson, bench.rng) is bent
+    assert without_relays(bent, bench.data, bench.rng) is bent
 
 
 def test_a_lone_unit_before_a_yes_or_no_gives_the_answer_itself():

@@ -7,7 +7,7 @@ from small_tables import RULES, coding, evolve, scored, table, trainer
 
 import evod
 from evod.problems.tables.scores import standard_error as error_of_a_test
-from evod.problems.tables.search import course
+from evod.problems.tables.search import preparation
 from evod.problems.tables.search.ranking import recommended, standard_error
 from evod.problems.tables.search.sparse import OPERATORS, Plan
 
@@ -93,7 +93,7 @@ def test_a_sharp_step_is_found():
 @pytest.mark.parametrize("has_teacher", [True, False])
 def test_a_score_is_what_new_rows_will_give(kind, has_teacher, monkeypatch):
     if not has_teacher:
-        monkeypatch.setattr(course, "MOST_ANSWERS", 0)
+        monkeypatch.setattr(preparation, "MOST_ANSWERS", 0)
     encoding, unseen = coding(noisy(kind, 600 if has_teacher else 4000)), noisy(kind, 5000, seed=1)
     for member in evolve(encoding, 150)[-3:]:
         assert member.score == pytest.approx(scored(encoding, member, unseen), abs=0.05)

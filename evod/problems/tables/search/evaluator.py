@@ -11,18 +11,21 @@ from evod.encodings.base import NetworkEncoding
 from evod.networks.preprocessing import Preprocessing
 from evod.networks.task import FOLDS, Task
 from evod.problems.tables.search.bounds import Bounds
-from evod.problems.tables.search.course import Course, prepare
 from evod.problems.tables.search.graphs import limits, merged, randomised, to_graph, to_network
+from evod.problems.tables.search.preparation import Preparation, prepare
 from evod.problems.tables.search.settings import TableSearchSettings
 from evod.problems.tables.search.sparse import Plan, Sparse
 from evod.problems.tables.search.student import GROWING, POLISHING, Student
-from evod.training.minibatch import HEAVIEST, Graph
+from evod.training.minibatch import Graph
 
 PACES = 0.2, 0.6, 1.5
 """A child's rate is one of these times the setting: a low one polishes, a high one explores."""
 
 PENALTIES = 0.3, 1.0, 2.5
 """Likewise its L1 penalty."""
+
+WILD_RATE = 1.0
+"""Weights have a limit and cannot overflow. But past this rate, to learn nothing is to diverge."""
 
 MOST_SUMMED = 20_000
 """The folds' TSSEs add up to that of this many rows at most."""
@@ -38,10 +41,10 @@ class TableEvaluator:
         self.bounds = Bounds(columns, *most, about)
 
     @cached_property
-    def course(self) -> Course:
+    def prepared(self) -> Preparation:
         """Every trainer makes the same one. It is learning, so it is made on the run's time."""
         settings = self.encoding.settings
-        rng = np.random.default_rng(derive_seed(settings.seed, "course"))
+        rng = np.random.default_rng(derive_seed(settings.seed, "teacher"))
         return prepare(self.encoding.task, settings.training, self.bounds.column_of, rng)
 
     def evaluate(self, trials: Sequence[Trial]) -> list[Result]:
@@ -50,7 +53,7 @@ class TableEvaluator:
 
     def _evaluate(self, trial: Trial) -> Result:
         encoding, state = self.encoding, trial.state or {}
-        lesson, rng = copy(self.course.lesson), np.random.default_rng(trial.seed)
+        data, rng = copy(self.prepared.data), np.random.default_rng(trial.seed)
         network, genotype = encoding.develop(trial.genotype), None
         if isinstance(encoding, Sparse) and ("plan" in state or "model" not in state):
             plan = (
@@ -58,29 +61,29 @@ class TableEvaluator:
                 if "plan" in state
                 else encoding.founding(trial.number, network.connections)
             )
-            student = Student(lesson, self.bounds, rng, rng.choice(PACES), rng.choice(PENALTIES))
+            student = Student(data, self.bounds, rng, rng.choice(PACES), rng.choice(PENALTIES))
             graph = student.finish(self._changed(trial.genotype, state, plan, student), plan.size)
             genotype = encoding.write(to_network(graph))
         elif isinstance(encoding, Sparse):  # A member that is tried again only trains on.
-            graph = lesson.train(to_graph(network, state["model"]), POLISHING, rng, PACES[0])
+            graph = data.train(to_graph(network, state["model"]), POLISHING, rng, PACES[0])
         else:
-            graph = lesson.train(randomised(network, rng), 1.0, rng, limits=limits(network))
+            graph = data.train(randomised(network, rng), 1.0, rng, limits=limits(network))
 
-        fit = lesson.fit(graph)
-        is_wild = np.abs(graph.weight).max(initial=0) >= HEAVIEST and fit.loss > lesson.guessing
+        fit = data.fit(graph)
+        is_wild = encoding.settings.training.rate > WILD_RATE and fit.loss > 0.99 * data.guessing
         if is_wild or not np.isfinite(fit.loss):
-            return Result([None] * FOLDS, lesson.work)
-        score, error = self.course.score(graph, fit)
-        tsse = fit.losses * min(lesson.presented, MOST_SUMMED) / FOLDS
+            return Result([None] * FOLDS, data.work)
+        score, error = self.prepared.score(graph, fit)
+        tsse = fit.losses * min(data.presented, MOST_SUMMED) / FOLDS
         state = {"model": graph.weight, "standard error": np.array([error])}
-        return Result(tsse.tolist(), lesson.work, score=score, state=state, genotype=genotype)
+        return Result(tsse.tolist(), data.work, score=score, state=state, genotype=genotype)
 
     def _changed(self, genotype: str, state: State, plan: Plan, student: Student) -> Graph:
         """The network after the plan's operator, and before it is pruned to its size."""
         develop = self.encoding.develop
         if plan.operator == "founder":
-            steady = Student(student.lesson, self.bounds, student.rng)
-            thresholds = self.course.thresholds if plan.thresholds else None
+            steady = Student(student.data, self.bounds, student.rng)
+            thresholds = self.prepared.thresholds if plan.thresholds else None
             return steady.found(randomised(develop(genotype), student.rng), thresholds)
         graph = to_graph(develop(genotype), state["model"])
         if plan.operator == "crossover":

@@ -9,7 +9,7 @@ from numpy.random import Generator
 
 from evod.core.arrays import Array, Doubles, Floats, Integers
 from evod.problems.tables.search.graphs import fan_in, fan_out, kept, linked, tidied
-from evod.problems.tables.search.lessons import Lesson
+from evod.problems.tables.search.training_set import TrainingSet
 from evod.training.compiling import compiled, inlined
 from evod.training.lanes import WIDTH, fma, splat, totals, vectors, zeros
 from evod.training.minibatch import Graph
@@ -26,9 +26,9 @@ BLUR = 0.5
 class Surgeon:
     """Knows what each link of a trained network is worth. It operates once."""
 
-    def __init__(self, graph: Graph, lesson: Lesson, rng: Generator) -> None:
+    def __init__(self, graph: Graph, data: TrainingSet, rng: Generator) -> None:
         self._graph = graph
-        values, deltas = lesson.trace(graph, ROWS, rng, probe=True)
+        values, deltas = data.trace(graph, ROWS, rng, probe=True)
         self._means = values[:, : ROWS // 4].mean(axis=1)
         place = np.arange(graph.size) - graph.unit.searchsorted(graph.unit)
         self._starts = np.append(np.flatnonzero(place % GROUP == 0), graph.size)

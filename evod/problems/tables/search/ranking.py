@@ -53,8 +53,3 @@ def recommended(front: Sequence[Individual]) -> Individual:
 def standard_error(member: Individual) -> float:
     """Of a living member's score, reckoned as that of a test score is."""
     return float((member.state or {}).get("standard error", [0.0])[0])
-
-
-def sampling_error(error: float, rows: int) -> float:
-    """Roughly the standard error of a score that falls `error` short of 1 on that many rows."""
-    return math.sqrt((error + 1 / rows) / rows)

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.random import Generator
 
 from evod.problems.tables.search.graphs import fan_in, fan_out, kept, linked, tidied
-from evod.problems.tables.search.lessons import Lesson
+from evod.problems.tables.search.training_set import TrainingSet
 from evod.training.activations import LOGISTIC
 from evod.training.minibatch import Graph
 
@@ -19,27 +19,27 @@ HARMLESS = 0.002
 """A rise in loss of this share does not earn a unit its place."""
 
 
-def without_relays(graph: Graph, lesson: Lesson, rng: Generator) -> Graph:
+def without_relays(graph: Graph, data: TrainingSet, rng: Generator) -> Graph:
     """Less the units that direct links can stand in for, with no more links and no more loss."""
     limit = None
-    while suspects := _lines(graph, lesson, rng, STRAIGHT):
-        limit = limit or (1 + HARMLESS) * lesson.fit(graph, JUDGED).loss
+    while suspects := _lines(graph, data, rng, STRAIGHT):
+        limit = limit or (1 + HARMLESS) * data.fit(graph, JUDGED).loss
         tried = (bypassed(graph, *line) for line in suspects[:MOST_TRIED])
-        fit = (g for g in tried if g.size <= graph.size and lesson.fit(g, JUDGED).loss <= limit)
+        fit = (g for g in tried if g.size <= graph.size and data.fit(g, JUDGED).loss <= limit)
         if (shorter := next(fit, None)) is None:
             break
         graph = shorter
     return graph
 
 
-def without_straightest(graph: Graph, lesson: Lesson, rng: Generator) -> Graph:
+def without_straightest(graph: Graph, data: TrainingSet, rng: Generator) -> Graph:
     """Less one of the straighter units, whatever that costs, for training to make up for."""
-    lines = _lines(graph, lesson, rng, 1.0)
+    lines = _lines(graph, data, rng, 1.0)
     return bypassed(graph, *lines[rng.integers(min(len(lines), 2))]) if lines else graph
 
 
 def _lines(
-    graph: Graph, lesson: Lesson, rng: Generator, most: float
+    graph: Graph, data: TrainingSet, rng: Generator, most: float
 ) -> list[tuple[int, float, float]]:
     """Units with few links that bend less than `most`, the straightest first, with their lines."""
     hidden = np.arange(graph.first_unit, graph.first_output)
@@ -47,7 +47,7 @@ def _lines(
     hidden = hidden[(sources > 0) & (sources * readers <= sources + 2 * readers)]
     if not len(hidden):
         return []
-    values, _ = lesson.trace(graph, ROWS, rng, probe=False)
+    values, _ = data.trace(graph, ROWS, rng, probe=False)
     links = np.flatnonzero(np.isin(graph.unit, hidden))
     terms = values[graph.source[links]] * graph.weight[links, None]
     nets = np.add.reduceat(terms, graph.unit[links].searchsorted(hidden))

@@ -9,13 +9,13 @@ from numpy.random import Generator
 from evod.problems.tables.search import growth
 from evod.problems.tables.search.bounds import Bounds
 from evod.problems.tables.search.graphs import fan_in, fan_out, linked
-from evod.problems.tables.search.lessons import Lesson
 from evod.problems.tables.search.pruning import Surgeon
 from evod.problems.tables.search.shortcuts import (
     without_funnel,
     without_relays,
     without_straightest,
 )
+from evod.problems.tables.search.training_set import TrainingSet
 from evod.problems.tables.search.trees import Thresholds
 from evod.training.activations import TANH
 from evod.training.minibatch import Graph
@@ -25,7 +25,7 @@ KEPT, FAR = 0.78, 4
 many times too many."""
 
 FOUNDING, GROWING, HEALING, POLISHING = 1.0, 0.33, 0.25, 1.2
-"""The length of each kind of training, in the lesson's own unit."""
+"""The length of each kind of training, as a multiple of `training.epochs`."""
 
 POLISH_PENALTY = 0.15
 """The L1 penalty readies a network for pruning, so the last training has this share of it."""
@@ -33,7 +33,7 @@ POLISH_PENALTY = 0.15
 
 @dataclass(frozen=True)
 class Student:
-    lesson: Lesson
+    data: TrainingSet
     bounds: Bounds
     rng: Generator
     pace: float = 1.0
@@ -45,7 +45,7 @@ class Student:
 
     def train(self, graph: Graph, length: float, penalty: float = 1.0) -> Graph:
         penalty *= self.penalty
-        return self.lesson.train(graph, length, self.rng, self.pace, penalty, self.noise)
+        return self.data.train(graph, length, self.rng, self.pace, penalty, self.noise)
 
     def found(self, graph: Graph, thresholds: Thresholds | None = None) -> Graph:
         """Train from random weights, with steps at these thresholds as further inputs."""
@@ -60,25 +60,25 @@ class Student:
 
     def mutate(self, graph: Graph, operator: str) -> Graph:
         """Grow it in one of several ways, and let what is new find its use."""
-        lesson, rng, hidden = self.lesson, self.rng, graph.first_output - graph.first_unit
+        data, rng, hidden = self.data, self.rng, graph.first_output - graph.first_unit
         allowed = self.bounds.allowed(graph, rng)
         if operator == "threshold":
             graph = growth.add_thresholds(
-                graph, self._some(2 + graph.size / 30), lesson, allowed, rng
+                graph, self._some(2 + graph.size / 30), data, allowed, rng
             )
         elif operator == "split" and hidden:
             for _ in range(self._some(1 + hidden / 6)):
                 graph = growth.split_unit(graph, rng)
         elif operator in ("unit", "split"):
-            graph = growth.add_units(graph, self._some(2 + graph.size / 50), lesson, allowed, rng)
+            graph = growth.add_units(graph, self._some(2 + graph.size / 50), data, allowed, rng)
         elif operator == "drop":
             graph = self._drop(graph, self._some(hidden / 5))
         elif operator == "bypass":
-            graph = without_straightest(graph, lesson, rng)
+            graph = without_straightest(graph, data, rng)
         if operator in ("unit", "drop"):
             graph = self.train(graph, GROWING / 2)
         if operator in ("unit", "drop", "link"):
-            graph = growth.add_links(graph, 2 + self._some(0.4 * graph.size), lesson, allowed, rng)
+            graph = growth.add_links(graph, 2 + self._some(0.4 * graph.size), data, allowed, rng)
         return graph if operator == "prune" else self.train(graph, GROWING)
 
     def finish(self, graph: Graph, size: int) -> Graph:
@@ -91,12 +91,12 @@ class Student:
         if not graph.size:  # The last link took its sources with it.
             graph = linked(graph, np.zeros(1, int), np.array([graph.first_output]), np.zeros(1))
         graph = self.train(without_funnel(graph), POLISHING, POLISH_PENALTY)
-        shorter = without_relays(graph, self.lesson, self.rng)
+        shorter = without_relays(graph, self.data, self.rng)
         return shorter if self.bounds.size(shorter, graph.size) >= shorter.size else graph
 
     def prune(self, graph: Graph, size: int) -> Graph:
         """One round on the way to that size. Columns beyond the bound go first."""
-        surgeon = Surgeon(graph, self.lesson, self.rng)
+        surgeon = Surgeon(graph, self.data, self.rng)
         if self.bounds.excess(graph):
             return surgeon.prune(graph.size, self.bounds.weakest(graph, surgeon.worth))
         kept = KEPT if graph.size <= FAR * size else 0.5
@@ -108,7 +108,7 @@ class Student:
         if len(sources) < 2:
             return graph
         surgeon, luck = (
-            Surgeon(graph, self.lesson, self.rng),
+            Surgeon(graph, self.data, self.rng),
             self.rng.uniform(0.2, 1, len(sources)),
         )
         worth = surgeon.worth[sources] / (fan_in(graph) + fan_out(graph))[sources] * luck * luck

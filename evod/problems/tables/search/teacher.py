@@ -16,10 +16,10 @@ from evod.networks.settings import TrainingSettings
 from evod.networks.task import Task
 from evod.problems.tables.search.bounds import Bounds
 from evod.problems.tables.search.graphs import new_graph
-from evod.problems.tables.search.lessons import Lesson
 from evod.problems.tables.search.rows import Rows
 from evod.problems.tables.search.sparse import Layers
 from evod.problems.tables.search.student import Student
+from evod.problems.tables.search.training_set import TrainingSet
 from evod.problems.tables.search.trees import Thresholds, Trees
 from evod.training.minibatch import Graph, answers, pack
 
@@ -70,8 +70,8 @@ def teach(
     blocks = pack(asked, np.empty((len(asked), 0), np.float32), np.ones(len(asked), np.float32))
     found = []
     for part in real.parts:
-        lesson = Lesson(task.kind, settings, real.take(real.without(part)), hurried=True)
-        networks = _networks(task, lesson, thresholds[part], rng)
+        data = TrainingSet(task.kind, settings, real.take(real.without(part)), hurried=True)
+        networks = _networks(task, data, thresholds[part], rng)
         found.append([answers(g, blocks, np.arange(len(blocks))).T[: len(asked)] for g in networks])
     models += map(np.stack, zip(*found, strict=True))
     held_out = [model[real.part, np.arange(real.count)] for model in models]
@@ -82,15 +82,15 @@ def teach(
 
 
 def _networks(
-    task: Task, lesson: Lesson, thresholds: Thresholds, rng: Generator
+    task: Task, data: TrainingSet, thresholds: Thresholds, rng: Generator
 ) -> Iterator[Graph]:
     inputs, outputs = task.inputs.shape[1], task.targets.shape[1]
     for hidden, noise, penalty, has_thresholds, is_pruned in RECIPES:
-        noise *= min(math.sqrt(1000 / lesson.count), 1)
-        student = Student(lesson, Bounds(np.arange(inputs)), rng, 1.0, penalty, noise)
+        noise *= min(math.sqrt(1000 / data.count), 1)
+        student = Student(data, Bounds(np.arange(inputs)), rng, 1.0, penalty, noise)
         graph = student.found(new_graph(task, hidden, rng), thresholds if has_thresholds else None)
         if is_pruned:
-            graph = student.finish(graph, 3 * math.isqrt(lesson.count * outputs))
+            graph = student.finish(graph, 3 * math.isqrt(data.count * outputs))
         yield graph
 
 

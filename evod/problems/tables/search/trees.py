@@ -21,8 +21,9 @@ WORK = 18_000_000
 PATIENCE, ROUND = 3, 10
 """Boosting ends after so many rounds, of so many trees, that gain nothing on held-out rows."""
 
-RATE = 0.1
-DEPTH = 6
+RATE, DEPTH = 0.1, 6
+"""Of boosting. Few trees get a higher rate, and few rows less depth."""
+
 THRESHOLDS = 32
 
 
@@ -123,7 +124,7 @@ class Trees:
 
     def _cost(self, tries: int) -> int:
         outputs = self._real.targets.shape[1]
-        return self._real.count * (tries + outputs) + self._bins.shape[1] * (3 + outputs) // 4
+        return self._real.count * (tries + outputs) + int(self._bins.shape[1]) * (3 + outputs) // 4
 
     def _grow(
         self, part: int, sums: Floats, trees: int, shape: Shape, gains: Doubles, rng: Generator

@@ -1,4 +1,4 @@
-"""What is made of a table once, before its first trial: a lesson, and a way to score networks.
+"""What is made of a table once, before its first trial: a training set, and a way to score.
 
 A network that has learnt from all rows has none left to be scored on. What can be seen of it is how
 well it agrees with the teacher. To learn what that is worth, the whole method is rehearsed without
@@ -21,11 +21,11 @@ from evod.networks.task import FOLDS, Task
 from evod.problems.tables import scores
 from evod.problems.tables.search.bounds import Bounds
 from evod.problems.tables.search.graphs import new_graph
-from evod.problems.tables.search.lessons import Fit, Lesson
 from evod.problems.tables.search.pruning import Surgeon
 from evod.problems.tables.search.rows import Rows, real_rows, synthetic_rows
 from evod.problems.tables.search.student import HEALING, Student
 from evod.problems.tables.search.teacher import Teacher, teach
+from evod.problems.tables.search.training_set import Fit, TrainingSet
 from evod.problems.tables.search.trees import Thresholds, Trees
 from evod.training.minibatch import Graph, answers
 
@@ -34,6 +34,7 @@ MOST_CELLS, MOST_ANSWERS, FEW_ROWS = 2**21, 2**19, 2000
 has few rows."""
 
 SYNTHETIC_ROWS, SYNTHETIC_CELLS = 2**14, 2**22
+"""The most, but a table of any width has 1,024 of them."""
 
 REAL_EVIDENCE = 30_000
 """With this many rows, a network's score on them says as much as its agreement with the teacher."""
@@ -45,25 +46,26 @@ TYPICAL = slice(6)
 """The rehearsed networks through whose mean the line passes: 600 connections down to 80."""
 
 SLOPES = 0.01, 1.5
+"""The line's least and greatest. It always rises, so that the front keeps its order."""
 
 
-class Course(NamedTuple):
-    lesson: Lesson
+class Preparation(NamedTuple):
+    data: TrainingSet
     thresholds: Thresholds | None
     score: Callable[[Graph, Fit], tuple[float, float]]
     """What a network will score on new rows, and the standard error of that."""
 
 
-def prepare(task: Task, settings: TrainingSettings, columns: Integers, rng: Generator) -> Course:
+def prepare(
+    task: Task, settings: TrainingSettings, columns: Integers, rng: Generator
+) -> Preparation:
     real, (inputs, outputs) = real_rows(task, rng), (task.inputs.shape[1], task.targets.shape[1])
     is_small = real.count <= FEW_ROWS or real.count * (inputs + 4 * outputs) <= MOST_CELLS
     if not is_small or real.count * outputs > MOST_ANSWERS:
         return _without_teacher(task, settings, real, rng)
 
-    count = min(
-        max(SYNTHETIC_CELLS // (inputs + 16 * outputs), 1024), SYNTHETIC_ROWS, 64 * real.count
-    )
-    synthetic = synthetic_rows(real, columns, count, rng)
+    count = max(SYNTHETIC_CELLS // (inputs + 16 * outputs), 1024)
+    synthetic = synthetic_rows(real, columns, min(count, SYNTHETIC_ROWS, 64 * real.count), rng)
     usual = TrainingSettings(epochs=min(settings.epochs, 10), rate=0.02)
     teacher = teach(task, usual, real, synthetic.inputs, rng)
     trust = real.count / (real.count + REAL_EVIDENCE)
@@ -82,8 +84,8 @@ def prepare(task: Task, settings: TrainingSettings, columns: Integers, rng: Gene
 
     floor = np.average(np.square(teacher.held_out - real.targets).sum(axis=1), weights=real.weights)
     labelled = replace(synthetic, targets=teacher.answers.mean(axis=0))
-    return Course(
-        Lesson(task.kind, settings, real, labelled, float(floor)),
+    return Preparation(
+        TrainingSet(task.kind, settings, real, labelled, float(floor)),
         teacher.thresholds[None],
         lambda _, fit: (min(float(offset + slope * agreement(fit)), 1.0), error),
     )
@@ -100,24 +102,31 @@ def _rehearse(
 ) -> list[tuple[Fit, float]]:
     """Ever smaller networks that know nothing of one part: each one's fit, and its score on it."""
     labelled = replace(synthetic, targets=teacher.answers[part]).take(synthetic.without(part))
-    lesson = Lesson(task.kind, settings, real.take(real.without(part)), labelled, hurried=True)
-    test = Lesson(task.kind, settings, real.take(real.within(part)))
-    student = Student(lesson, Bounds(np.arange(task.inputs.shape[1])), rng, penalty=1.0)
+    data = TrainingSet(task.kind, settings, real.take(real.without(part)), labelled, hurried=True)
+    test = TrainingSet(task.kind, settings, real.take(real.within(part)))
+    student = Student(data, Bounds(np.arange(task.inputs.shape[1])), rng, penalty=1.0)
     graph = student.found(
         new_graph(task, [(20, "tanh"), (10, "tanh")], rng), teacher.thresholds[part]
     )
     found = []
     for size in REHEARSED:
         while graph.size > size:
-            smaller = Surgeon(graph, lesson, rng).prune(max(size, graph.size // 2))
+            smaller = Surgeon(graph, data, rng).prune(max(size, graph.size // 2))
             graph = student.train(smaller, HEALING, penalty=0.5)
-        found.append((lesson.fit(graph, 4096), test.fit(graph).real))
+        found.append((data.fit(graph, 4096), test.fit(graph).real))
     return found
 
 
-def _without_teacher(task: Task, settings: TrainingSettings, real: Rows, rng: Generator) -> Course:
-    is_spare = real.folds % (FOLDS if real.count > 2**16 else FOLDS // 2) == 1
-    spare, real = real.take(np.flatnonzero(is_spare)[: 2**14]), real.take(np.flatnonzero(~is_spare))
+def _without_teacher(
+    task: Task, settings: TrainingSettings, real: Rows, rng: Generator
+) -> Preparation:
+    is_huge = real.count > 2**16
+    is_spare = real.folds % (FOLDS if is_huge else FOLDS // 2) == 1
+    # A wide table can be memorised, so selection needs rows of its own.
+    is_check = (real.folds == 2) & (not is_huge)
+    spare = real.take(np.flatnonzero(is_spare)[: 2**14])
+    checks = real.take(np.flatnonzero(is_check)) if is_check.any() else None
+    real = real.take(np.flatnonzero(~is_spare & ~is_check))
     blocks = spare.blocks()
 
     def score(graph: Graph, _: Fit) -> tuple[float, float]:
@@ -131,7 +140,7 @@ def _without_teacher(task: Task, settings: TrainingSettings, real: Rows, rng: Ge
         trees = Trees(task.kind, sample, sample.inputs)
         trees.boosted(rng)
         thresholds = trees.thresholds(None)
-    return Course(Lesson(task.kind, settings, real), thresholds, score)
+    return Preparation(TrainingSet(task.kind, settings, real, checks=checks), thresholds, score)
 
 
 def _standard_error(task: Task, outputs: Floats, rows: Rows) -> float:

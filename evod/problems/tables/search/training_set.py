@@ -22,6 +22,9 @@ network learns mostly from the real rows, and one that could memorise them from 
 JUDGED_SIZE = 300
 """All networks are judged by the mixture for this size, so that their losses compare."""
 
+CHECKS = 0.75
+"""The share of the loss that rows kept from training have, where there are any."""
+
 MOST_STEPS = 2_000_000
 """Batches times connections in an epoch, so that no single large network takes up the budget."""
 
@@ -48,7 +51,7 @@ class Fit(NamedTuple):
         return float(self.losses.mean())
 
 
-class Lesson:
+class TrainingSet:
     def __init__(
         self,
         kind: Kind,
@@ -57,20 +60,23 @@ class Lesson:
         synthetic: Rows | None = None,
         floor: float = 0.0,
         hurried: bool = False,
+        checks: Rows | None = None,
     ) -> None:
         """`floor` is the teacher's own loss on new rows, which a perfect copy of it would have.
 
-        A `hurried` lesson is one of the many that come before the first trial.
+        A `hurried` one is one of the many that come before the first trial. Where there is no
+        teacher, `checks` are real rows that take the synthetic ones' place in the loss alone.
         """
         self._most_steps = MOST_STEPS / 8 if hurried else MOST_STEPS
         self._epoch = min((140 if hurried else 220) + 2 * math.isqrt(real.count), 10 + real.count)
         self.kind, self.count, self._settings = kind, real.count, settings
         self._floor, self.presented = floor, float(real.weights.sum())
-        parts = [real] if synthetic is None else [real, synthetic]
+        parts = [rows for rows in (real, synthetic, checks) if rows is not None]
         packed = [rows.blocks() for rows in parts]
         self.blocks = zeros(sum(map(len, packed)), packed[0].shape[1])
         np.concatenate(packed, out=self.blocks)
-        self._real, self._synthetic = len(packed[0]), len(self.blocks) - len(packed[0])
+        self._real, self._synthetic = len(packed[0]), len(packed[1]) if synthetic else 0
+        self._judged_share = 1 - CHECKS if checks else self.share(JUDGED_SIZE)
         self._folds = [rows.folds[:MOST_JUDGED].astype(np.uint8) for rows in parts]
         sample = real.take(np.arange(len(self._folds[0])))
         shares = sample.weights[:, None] / sample.weights.sum()
@@ -108,7 +114,7 @@ class Lesson:
 
     def fit(self, graph: Graph, most: int = MOST_JUDGED) -> Fit:
         """On up to that many rows of each kind."""
-        shares = self.share(JUDGED_SIZE), 1 - self.share(JUDGED_SIZE)
+        shares = self._judged_share, 1 - self._judged_share
         losses, scores = np.full(FOLDS, shares[1] * self._floor), []
         for share, first, folds in zip(shares, (0, self._real), self._folds, strict=False):
             order = np.arange(first, first - (-len(folds[:most]) // WIDTH))
