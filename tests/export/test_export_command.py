@@ -1,12 +1,14 @@
 """From a table to a chip, by the commands."""
 
 import json
+import re
+import shlex
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from support import cli, output
+from support import ROOT, cli, output
 from support.chips import M0, CortexM0, build, caller, linked_size, needs
 
 import evod
@@ -85,3 +87,12 @@ def test_patterns_of_zeros_and_ones_are_passed_as_they_are():
     report = evod.run(task="xor", trials=30, workers=0).export("xor.h", integer=True).integer
     assert [reading.step for reading in report.readings] == [1, 1]
     assert (report.compared_on, report.rows, report.changed) == ("search", 4, 0)
+
+
+def test_the_walk_in_the_manual_runs():
+    Path("examples").symlink_to(ROOT / "examples")
+    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/chips.md").read_text("utf-8"), re.DOTALL)
+    for line in "".join(blocks).splitlines():
+        cli(*shlex.split(line.replace("--trials 300", "--trials 20 --workers 1"))[1:])
+    assert "penguins_self_test" in Path("penguins.h").read_text("utf-8")
+    assert Path("libraries/Penguins/examples/Predict/Predict.ino").exists()
