@@ -25,8 +25,7 @@ def save_network(experiment: Reader, individual: int | None, path: Path) -> None
     save(network_dot(*wiring).encode() if kind == "dot" else network(wiring).file(kind), path)
 
 
-def save_lineage(rows: Sequence[Ancestor], path: Path, objective: Objective | None = None) -> None:
-    objective = objective or Objective("fitness")
+def save_lineage(rows: Sequence[Ancestor], path: Path, objective: Objective) -> None:
     if (kind := _kind(path, *_PICTURES, "dot")) == "dot":
         save(lineage_dot(rows, objective).encode(), path)
     else:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sqlalchemy import Connection, Row, and_, exists, func, select
+from sqlalchemy import Connection, and_, exists, func, select
 
 from evod.store import schema
 
@@ -34,7 +34,7 @@ def children(
     return connection.scalar(select(func.count()).where(its)) or 0, dict(latest.all())
 
 
-def failures(connection: Connection, experiment: int, most: int) -> tuple[int, list[Row[Any]]]:
+def failures(connection: Connection, experiment: int, most: int) -> tuple[int, list[Any]]:
     """How many evaluations of the search failed, and the latest, newest first."""
     c = schema.failures.c
     its = and_(c.experiment_id == experiment, c.stage == "search")

@@ -65,7 +65,7 @@ def _hint(feature: Feature) -> str:
 
 def answer(predictor: Predictor, typed: list[Field]) -> tuple[str, dict[str, float]]:
     """The prediction in words, and each class's probability or each output's value."""
-    row = {field.column: [field.value.strip() or None] for field in typed} or {"row": [0]}
+    row = {field.column: [field.value.strip() or None] for field in typed} or {"row": ["0"]}
     found = predictor.predictions(row)
     said = found.columns()["prediction"][0]
     each = found.prediction if found.probabilities is None else found.probabilities

@@ -23,7 +23,7 @@ def overview() -> Response:
     except InputError as error:
         return render("waiting.html", 202, message=str(error))
     rows = lab.status()
-    return render("overview.html", rows=rows, groups=groups(rows))
+    return render("overview.html", rows=rows, groups=groups(rows), space=lab.space())
 
 
 @routes.get("/experiment", defaults={"tab": "progress"})
@@ -93,4 +93,4 @@ def _individual() -> tuple[ExperimentView, IndividualView]:
     if id_ is None and request.args.get("id"):
         abort(400, "An individual's id is a whole number.")
     key = view.name, id_
-    return view, site().keep(key, state(view.status), lambda: IndividualView(view.experiment, id_))
+    return view, site().keep(key, view, lambda: IndividualView(view.experiment, id_))

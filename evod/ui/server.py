@@ -26,6 +26,8 @@ log = logging.getLogger(__name__)
 
 HOST, PORT = "127.0.0.1", 8989
 
+_GLOBALS = "window.vegaEmbed = vegaEmbed;"
+
 _HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; connect-src 'self'; img-src 'self'; "
@@ -130,7 +132,7 @@ def _bundle() -> bytes:
     file = user_cache_path("evod") / f"vega-{version('vl-convert-python')}.js"
     with suppress(OSError):
         return file.read_bytes()
-    script = vl_convert.javascript_bundle().encode()
+    script = vl_convert.javascript_bundle(_GLOBALS).encode()
     with suppress(OSError, EvodError):
         file.parent.mkdir(parents=True, exist_ok=True)
         save(script, file)

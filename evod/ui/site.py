@@ -12,10 +12,11 @@ from evod.api.lab import Lab
 from evod.core.trial import derive_seed
 from evod.results.reader import Reader
 from evod.results.status import StatusRow
+from evod.store import experiments
 from evod.views.experiment import ExperimentView
 from evod.views.html import environment
 
-KEPT = 300
+KEPT = 500
 
 Kept = TypeVar("Kept")
 
@@ -38,8 +39,14 @@ class Site:
                 del self._kept[next(iter(self._kept))]
         return found
 
-    def view(self, experiment: Reader, status: StatusRow) -> ExperimentView:
-        view = self.keep(experiment.name, state(status), lambda: ExperimentView(experiment, status))
+    def view(self, found: Reader, status: StatusRow) -> ExperimentView:
+        """Its problem, which may hold a large table, is loaded once however the run moves on."""
+        with self.lab.database.reading() as connection:
+            record = experiments.named(connection, found.name)[0]
+        identity = record.id, record.settings, record.digest
+        experiment = self.keep(("problem", found.name), identity, lambda: found)
+        now = identity, state(status)
+        view = self.keep(found.name, now, lambda: ExperimentView(experiment, status))
         view.status = status
         return view
 

@@ -124,8 +124,12 @@ class ExperimentView:
         return wiring(self.problem, self.best["genotype"]) is None
 
     @cached_property
+    def winning_genes(self) -> dict[str, Any]:
+        return genes(self.problem, self.best["genotype"])
+
+    @cached_property
     def gene_charts(self) -> dict[str, Figure]:
-        dots, winning = self.history.dots, genes(self.problem, self.best["genotype"])
+        dots = self.history.dots
         with self.experiment.database.reading() as connection:
             texts = trends.genotypes(connection, self.experiment.id, [one.id for one in dots])
         read = {one: genes(self.problem, texts[one.id]) for one in dots}
@@ -133,7 +137,7 @@ class ExperimentView:
             name: members.gene(
                 self.problem, {m: g[name] for m, g in read.items() if name in g}, own
             )
-            for name, own in list(winning.items())[:MOST_GENES]
+            for name, own in list(self.winning_genes.items())[:MOST_GENES]
         }
 
     @property

@@ -80,7 +80,7 @@ class IndividualView:
             searched = details.evaluations(*mine, self.id, EVALUATIONS)
             confirming = individuals.final_trials(*mine, schema.confirmations)
         fresh = [value for id_, values in confirming if id_ == self.id for value in values]
-        if self.individual.mean is None:
+        if self.individual.mean is None or not (searched or fresh):  # Or `evod trim` took them.
             return None
         # What is scored by its trial as a whole has the losses of its folds as evaluations.
         objective = self.problem.objective if self.individual.score is None else Objective("loss")

@@ -3,9 +3,11 @@
 A trait is a connection, a gene's value, or a range of a gene that has many values.
 """
 
+import math
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -16,18 +18,22 @@ from evod.store import trends
 from evod.views.genomes import genes
 from evod.views.history import History
 
-SAMPLE, CHARACTERS = 20, 1_500_000
-"""The most members that are read at a moment, and about the most text in all their genotypes."""
+SAMPLE, GENES = 20, 100_000
+"""The most members that are read at a moment, and about the most genes in all of them."""
 RANGES = 5
 SHOWN = 24
 
 
 class Traits:
     def __init__(self, history: History, winner: str) -> None:
-        """`winner` is a genotype, whose length stands for the others'."""
-        self.moments, problem = history.moments, history.problem
-        count = min(max(CHARACTERS // (len(self.moments) * (len(winner) + 1)), 3), SAMPLE)
-        samples = [_some([m.id for m in members], count) for members in history.members]
+        """`winner` is a genotype. Where they are long, fewer are read, and at fewer moments."""
+        problem = history.problem
+        size = fmean(member.size for members in history.members for member in members)
+        affordable = int(GENES / max(size, len(genes(problem, winner)), 1))
+        stride = math.ceil(len(history.moments) / max(affordable // 6, 4))
+        self.moments = history.moments[::-stride][::-1]
+        count = min(max(affordable // len(self.moments), 3), SAMPLE)
+        samples = [_some([m.id for m in some], count) for some in history.members[::-stride][::-1]]
         with history.experiment.database.reading() as connection:
             ids = {id_ for sample in samples for id_ in sample}
             texts = trends.genotypes(connection, history.experiment.id, ids)

@@ -1,18 +1,20 @@
 """Who is let in, what is refused, and what watching may not do."""
 
+import gzip
 import socket
 from pathlib import Path
+from unittest.mock import Mock
 from urllib.request import urlopen
 
 import numpy as np
 import psutil
 import pytest
-from support import cli
+from support import ROOT, cli
 from support.browser import served
 from support.history import history
 
 import evod
-from evod.problems.tables import storage
+from evod.problems.tables import problem
 from evod.ui import sql
 from evod.ui.models import FORMATS
 from evod.ui.server import create_app
@@ -93,20 +95,30 @@ def test_a_query_is_stopped_at_the_time_limit_and_a_long_answer_is_cut(url, monk
         assert "stopped after 0.2 s" in response.text
 
 
-def test_the_sealed_rows_are_read_once_after_a_run_and_never_during_it(monkeypatch):
+def test_the_sealed_rows_are_scored_once_after_a_run_and_never_during_it(monkeypatch):
     x = np.random.default_rng(0).normal(size=100)
     run = evod.run({"x": x, "y": np.sin(x)}, "y", name="sine", trials=8, workers=0)
-    reads, read = [], storage.read_sealed
-    monkeypatch.setattr(storage, "read_sealed", lambda part: reads.append(1) or read(part))
+    monkeypatch.setattr(problem, "verdict", scoring := Mock(wraps=problem.verdict))
     web = client()
     for _ in range(2):
         look_at_everything(web, "sine")
-    assert len(reads) == 1
+    assert scoring.call_count == 1
     evod.open().resume("sine", trials=100)
     look_at_everything(web, "sine")
-    assert len(reads) == 1
+    assert scoring.call_count == 1
     answer = run.model().predict({"x": [0.5]})[0]
     assert f">{answer:.4g}<" in web.get("/individual/model?name=sine&in.x=0.5&try").text
+
+
+def test_the_first_release_s_runs_and_a_random_search_can_be_looked_at():
+    stored = (ROOT / "tests/releases/0.1.0.db.gz").read_bytes()
+    Path("evod.db").write_bytes(gzip.decompress(stored))
+    names = [row["name"] for row in evod.open().status() if row["trials"]]
+    xor("random.db", search={"algorithm": "random"})
+    look_at_everything(client("random.db"), "xor")
+    assert names
+    for name in names:
+        look_at_everything(client(), name)
 
 
 def test_runs_with_nothing_to_show_say_why():

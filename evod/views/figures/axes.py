@@ -65,7 +65,7 @@ def number_axis(
     if high > log_from * low > 0:
         margin = (high / low) ** 0.05
         return _log_axis(title, low / margin, high * margin, ",~g")
-    margin = 0.05 * (high - low) or 0.05 * abs(high) or 0.05
+    margin = max(0.05 * (high - low), 1e-5 * abs(high)) if high > low else 0.05 * (abs(high) or 1)
     if len(known) > 2 and high - low >= 1 and all(value.is_integer() for value in known):
         axis["tickMinStep"] = 1
     return _axis(title, {"domain": [low - margin, high + margin]}, tickCount=6, **axis)

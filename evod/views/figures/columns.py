@@ -1,6 +1,7 @@
 """Charts of a table's columns: how much each matters to a network, and what it does."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -44,19 +45,22 @@ def effects(found: Sequence[Effect]) -> dict[str, Figure]:
 
 
 def _effect(effect: Effect, shown: list[int], inks: Mapping[str, str], y: Spec) -> Figure:
-    places = dict(enumerate(effect.values))
+    places: dict[int, Any] = dict(enumerate(effect.values))
     by_name = effect.kind == "category" or sum(value is not None for value in effect.values) < 2
     if by_name:
         away = np.abs(effect.answers - np.mean(effect.answers, axis=0)).max(axis=1)
         kept = sorted(np.argsort(-away, kind="stable")[:MOST_LEVELS].tolist())
         places = {n: "(missing)" if places[n] is None else plain(str(places[n]), 24) for n in kept}
         x = name_axis(list(places.values()), labelLimit=90)
+        if len(places) < len(effect.values):
+            x["axis"]["title"] = f"the {len(places)} of {len(effect.values):,} that differ most"
         x["axis"]["labelAngle"] = -35 if len(places) > 3 else 0
     elif effect.kind == "date":
         places = {n: value * DAY for n, value in places.items() if value is not None}
-        x = {"type": "temporal", "scale": {"type": "utc"}, "axis": {"title": None, "tickCount": 4}}
+        axis = {"title": None, "tickCount": 3, "format": "%Y-%m-%d"}
+        x = {"type": "temporal", "scale": {"type": "utc"}, "axis": axis}
     else:
-        x = number_axis(None, effect.values, log_from=200)
+        x = number_axis(None, places.values(), log_from=200)
     rows = [
         {"x": place, "y": (answer := float(effect.answers[n][label])), "name": name}
         | {"tip": f"{name}: {figure(answer) if len(effect.labels) == 1 else f'{answer:.0%}'}"}

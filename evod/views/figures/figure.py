@@ -44,7 +44,7 @@ class Figure:
     @property
     def least_width(self) -> int:
         """In pixels. A diagram shrinks no further than this, and scrolls instead."""
-        return round(0.8 * self.spec.get("width", 0))
+        return round(0.8 * float(self.spec.get("width", 0)))
 
     def for_page(self, width: int | str = "container") -> Spec:
         spec = self._themed(width) | {"background": None, "padding": 4}

@@ -45,8 +45,10 @@ def population(noise: Noise, ranked: Sequence[Individual]) -> Figure:
     # Two evaluations give an interval so wide that it would flatten the rest.
     widths = [row["y2"] - row["y"] for row in bars]
     usual = [row for row in bars if row["y2"] - row["y"] <= 2 * median(widths)]
-    ends = [row[end] for row in usual for end in ("y", "y2") if row[end] != problem.objective.least]
-    y = fitness_axis(problem.objective, [*ends, dots[0]["y"]], [row["y"] for row in dots])
+    reach = [
+        row[end] for row in usual for end in ("y", "y2") if row[end] != problem.objective.least
+    ]
+    y = fitness_axis(problem.objective, [*reach, dots[0]["y"]], [row["y"] for row in dots])
     bars = [row | {"y": max(row["y"], y["scale"]["domain"][0])} for row in bars]
     area = {"field": "count", "type": "quantitative", "scale": {"range": [30, 170]}}
     spec = chart(
@@ -141,7 +143,7 @@ def growth(objective: Objective, steps: Sequence[Row]) -> Figure:
 def gene(problem: BaseProblem, tried: Mapping[Individual, Any], winning: Any) -> Figure:
     """Fitness against one gene's value."""
     values = [*tried.values(), winning]
-    if all(type(value) in (int, float) for value in values):
+    if all(type(value) in (int, float) for value in values) and len(set(values)) > 2:
         x = number_axis(None, values)
     else:
         tried = {member: plain(short(value, 24)) for member, value in tried.items()}
