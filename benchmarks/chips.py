@@ -4,7 +4,7 @@
 
 FOLDER holds NAME.train.csv and NAME.test.csv, gzipped or not, with the answer in the column
 `target`. evod's networks are chosen without the test file, and scored by running their C on an
-emulated Cortex-M0+. Sizes are those of a linked program, less an empty one.
+emulated Cortex-M0+. Sizes are those of a linked program, less one with no model.
 """
 
 import argparse

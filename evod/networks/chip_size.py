@@ -98,14 +98,14 @@ class Parts(NamedTuple):
         units += 22 * bool(curves - {"tanh"}) + 10 * ("relu" in curves) + 7 * (len(curves) > 1)
         answer = 30 * (self.outputs > 1) + 13 * (self.kind == "multiclass")
         large = 22 * (weight_bits == WORD) + 28 * (self.values > 200)
-        total = 96 + tables + inputs + units + answer + large + self._routines()
-        return total + min(max(total - 640, 0) // 12, 24)  # A wider margin, where it is small.
+        total = 116 + tables + inputs + units + answer + large + self._routines()
+        return total + min(max(total - 640, 0) // 10, 36)  # A wider margin, where it is small.
 
     def _unrolled(self) -> int:
         tanh = self.hidden.count("tanh")
         inputs = 49 * self.numbers + 16 * self.squashed + 14 * self.matches
         units = 12 * tanh + 40 * (len(self.hidden) - tanh) + 16 * (self.outputs - 1)
-        return 36 + inputs + units + 11 * self.links + self._routines()
+        return 56 + inputs + units + 11 * self.links + self._routines()
 
     def _routines(self) -> int:
         curves = 136 * ("tanh" in self.hidden) + 56 * ("elu" in self.hidden)

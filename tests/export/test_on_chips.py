@@ -108,7 +108,8 @@ def test_on_a_cortex_m0_it_matches_and_is_as_small_as_estimated(model):
 
     parts, size = Parts.of(model.network, model.preprocessing), linked_size(M0, program)
     estimate = parts.flash_bytes(twin.weight_bits)
-    assert size.flash <= estimate <= max(1.1 * size.flash, 500)
+    with_call = chips.size(program).flash - chips.size(build(M0, "int main(void) {}", "e")).flash
+    assert with_call <= estimate <= max(1.1 * with_call, 500)
     assert size.ram == 0
     assert chip.stack <= parts.ram_bytes() + 4 * parts.outputs * (twin.kind == "patterns")
 
