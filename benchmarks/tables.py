@@ -12,6 +12,7 @@ first half only, so that the second says how the method does on new tables.
 
 import argparse
 import csv
+import math
 import re
 import statistics
 from pathlib import Path
@@ -55,10 +56,8 @@ def search(path, test, metric, options):
             kind = float if metric == "r2" else str
             return METRICS[metric](test["target"].astype(kind), answers.astype(kind))
 
-        found = {
-            size: tested([member for member in front if member["connections"] <= size][-1])
-            for size in SIZES
-        }
+        within = {size: [m for m in front if m["connections"] <= size] for size in SIZES}
+        found = {size: tested(fit[-1]) if fit else math.nan for size, fit in within.items()}
         chosen = next(member for member in front if member["recommended"])
         found |= {"test": tested(chosen), "shown": chosen["score"], "size": chosen["connections"]}
     return metric, found

@@ -84,7 +84,8 @@ class TableEvaluator:
         if plan.operator == "founder":
             steady = Student(student.data, self.bounds, student.rng)
             thresholds = self.prepared.thresholds if plan.thresholds else None
-            return steady.found(randomised(develop(genotype), student.rng), thresholds)
+            graph = randomised(develop(genotype), student.rng)
+            return steady.found(graph, thresholds, 24 + plan.size // 12)
         graph = to_graph(develop(genotype), state["model"])
         if plan.operator == "crossover":
             mate = to_graph(develop(state["mate"].tobytes().decode()), state["mate's model"])

@@ -41,6 +41,10 @@ FOUNDERS = (
     Founder([(24, "tanh")], 100),
     Founder([(32, "elu"), (16, "elu")], 400),
     Founder([(48, "relu"), (24, "tanh")], 1500),
+    Founder([(20, "elu"), (16, "tanh")], 1200, thresholds=True),
+    Founder([(6, "tanh")], 12),
+    Founder([(16, "relu"), (12, "relu")], 500, thresholds=True),
+    Founder([(48, "tanh"), (16, "tanh")], 800),
 )
 
 LAYER_LINKS, FEWEST_SOURCES = 4096, 64

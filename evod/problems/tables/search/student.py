@@ -47,12 +47,12 @@ class Student:
         penalty *= self.penalty
         return self.data.train(graph, length, self.rng, self.pace, penalty, self.noise)
 
-    def found(self, graph: Graph, thresholds: Thresholds | None = None) -> Graph:
-        """Train from random weights, with steps at these thresholds as further inputs."""
-        if thresholds is not None and (count := len(thresholds.inputs)):
+    def found(self, graph: Graph, thresholds: Thresholds | None, most: int = 32) -> Graph:
+        """Train from random weights, with steps at the best thresholds as further inputs."""
+        if thresholds is not None and (count := len(thresholds.inputs[:most])):
             fed = np.unique(graph.unit[(graph.source > 0) & (graph.source < graph.first_unit)])
             fed = count + fed[: max(2048 // count, 1)]
-            graph = growth.with_thresholds(graph, *thresholds, np.full(count, TANH))
+            graph = growth.with_thresholds(graph, *thresholds.best(most), np.full(count, TANH))
             sources = np.tile(graph.first_unit + np.arange(count), len(fed))
             weights = self.rng.uniform(-1, 1, len(sources)) / math.sqrt(count)
             graph = linked(graph, sources, fed.repeat(count), weights)

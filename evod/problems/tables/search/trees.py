@@ -12,7 +12,7 @@ from numpy.random import Generator
 
 from evod.core.arrays import Array, Doubles, Floats, Integers
 from evod.networks.task import Kind
-from evod.problems.tables.search.rows import Rows
+from evod.problems.tables.search.rows import FEW_VALUES, Rows
 from evod.training.compiling import compiled, inlined
 
 WORK = 18_000_000
@@ -24,7 +24,7 @@ PATIENCE, ROUND = 3, 10
 RATE, DEPTH = 0.1, 6
 """Of boosting. Few trees get a higher rate, and few rows less depth."""
 
-THRESHOLDS = 32
+MOST_THRESHOLDS = 96
 
 
 class Shape(NamedTuple):
@@ -44,6 +44,9 @@ class Thresholds(NamedTuple):
     cuts: Floats
     slopes: Floats
     """Of a tanh that takes about a twentieth of the rows to turn."""
+
+    def best(self, count: int) -> "Thresholds":
+        return Thresholds(self.inputs[:count], self.cuts[:count], self.slopes[:count])
 
 
 class _Side(NamedTuple):
@@ -114,7 +117,14 @@ class Trees:
         """Those from which boosting gained most, the best first; without one part, or with all."""
         tops = np.isfinite(self.cuts).sum(axis=1) - 1
         gains = (self.gains.sum(axis=0) if part is None else self.gains[part]) * (tops > 0)[:, None]
-        best = np.argsort(-gains, axis=None, stable=True)[:THRESHOLDS]
+        # Cuts in neighbouring bins are one threshold, which has the gain of them all.
+        left, right = (
+            np.pad(gains, ((0, 0), (1, 0)))[:, :-1],
+            np.pad(gains, ((0, 0), (0, 1)))[:, 1:],
+        )
+        is_peak = (gains > left) & (gains >= right)
+        gains = np.where(tops[:, None] < FEW_VALUES - 2, gains, is_peak * (left + gains + right))
+        best = np.argsort(-gains, axis=None, stable=True)[:MOST_THRESHOLDS]
         inputs, bins = np.divmod(best[gains.flat[best] > 0], gains.shape[1])
         reach = np.maximum(tops[inputs] // 40, 1)
         low, high = (
