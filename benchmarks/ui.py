@@ -9,6 +9,7 @@ import random
 import socket
 import sqlite3
 import sys
+from collections import Counter
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from statistics import fmean, stdev
@@ -150,7 +151,7 @@ def watching(browser):
                     now - then for now, then in zip(progress(url), before[0], strict=True)
                 )
                 rates[is_open].append(trials / taken)
-                cpu[is_open] += cpu_besides(daemon) - before[1]
+                cpu[is_open] += (cpu_besides(daemon) - before[1]).total()
     for file in Path().glob(f"{url}*"):
         file.unlink()
     shut, open_ = fmean(rates[False]), fmean(rates[True])
@@ -166,12 +167,12 @@ def progress(url):
 
 
 def cpu_besides(daemon):
-    """Seconds used by the server and the browser, which are this process's other descendants."""
+    """By process, seconds used by the server and the browser: our other descendants."""
     its = {daemon.pid, *(child.pid for child in psutil.Process(daemon.pid).children(True))}
-    used = 0.0
+    used = Counter()
     for process in psutil.Process().children(recursive=True):
         with suppress(psutil.NoSuchProcess):
-            used += 0 if process.pid in its else sum(process.cpu_times()[:4])
+            used[process.pid] = 0 if process.pid in its else sum(process.cpu_times()[:2])
     return used
 
 

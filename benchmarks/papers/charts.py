@@ -61,8 +61,10 @@ def draw_network(
     axes: Axes | None = None,
 ) -> None:
     """As evod draws it, less the key."""
-    spec = network(Wiring(drawn, inputs, outputs, weights)).spec | {"legends": []}
+    gap = 60 if weights is None else 100
+    spec = network(Wiring(drawn, inputs, outputs, weights), gap).spec | {"legends": []}
     axes.imshow(imread(BytesIO(Drawing(spec).file("png"))))
+    axes.set_anchor("N")
 
 
 def save(picture: Figure, name: str) -> None:

@@ -42,8 +42,7 @@ class ExperimentView:
     @property
     def standing(self) -> str:
         """Of the figure that it is judged by."""
-        is_confirmed = self.status["result"] is not None and self.best.get("confirmed")
-        return "confirmed" if is_confirmed else "unconfirmed"
+        return "confirmed" if self.experiment.is_confirmed() else "unconfirmed"
 
     @cached_property
     def winner(self) -> IndividualView:
@@ -52,7 +51,9 @@ class ExperimentView:
     @property
     def verdict(self) -> list[str]:
         if self.is_going:
-            return [f"{self.problem.evidence_line(self.best)} (so far: selection flatters it)"]
+            return [
+                "Its figure also chose it, and may be lucky. The verdict comes when the run ends."
+            ]
         return self.problem.verdict_lines(self.best)
 
     @cached_property

@@ -1,10 +1,12 @@
 """The colours and wording that figures and DOT share."""
 
 import unicodedata
+from collections.abc import Iterable
 
 import numpy as np
 
 from evod.core.arrays import Floats
+from evod.core.names import distinct
 from evod.networks.network import Network
 
 FEW = 30
@@ -36,6 +38,11 @@ def signed(value: float) -> str:
     """A weight or a gain in a few characters."""
     digits = ".2f" if 0.1 <= abs(value) < 10 else ".0f" if 10 <= abs(value) < 1e4 else ".2g"
     return f"{value:+{digits}}".replace("-", "\N{MINUS SIGN}")
+
+
+def labels(names: Iterable[str], limit: int = 36) -> list[str]:
+    """As `plain` gives them, and no two alike, since a scale would take those for one."""
+    return distinct(plain(name, limit) for name in names)
 
 
 def plain(text: str, limit: int = 36) -> str:

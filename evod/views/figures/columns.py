@@ -10,7 +10,7 @@ from evod.core.wording import figure
 from evod.problems.tables.search.importance import Effect
 from evod.views.figures.axes import chart, colours, layer, name_axis, number_axis, share_axis
 from evod.views.figures.figure import Figure, Spec
-from evod.views.style import PALETTE, POSITIVE, plain
+from evod.views.style import PALETTE, POSITIVE, labels
 
 MOST_BARS, MOST_LEVELS = 20, 12
 DAY = 86_400_000
@@ -19,8 +19,8 @@ DAY = 86_400_000
 
 def importance(objective: Objective, losses: Mapping[str, float]) -> Figure:
     rows: list[Spec] = [
-        {"x": 0, "x2": loss, "y": plain(name), "tip": f"{plain(name)}: {objective.text(loss)}"}
-        for name, loss in list(losses.items())[:MOST_BARS]
+        {"x": 0, "x2": loss, "y": name, "tip": f"{name}: {objective.text(loss)}"}
+        for name, loss in zip(labels(losses)[:MOST_BARS], losses.values(), strict=False)
     ]
     percent: Spec = {"format": "~%"} if (objective.form or "").endswith("%") else {}
     ends = [0.0, *(row["x2"] for row in rows)]
@@ -33,14 +33,14 @@ def importance(objective: Objective, losses: Mapping[str, float]) -> Figure:
 
 def effects(found: Sequence[Effect]) -> dict[str, Figure]:
     """By column, all on one scale. Of many classes, those whose probabilities move most."""
-    labels = found[0].labels
+    names = labels(found[0].labels)
     swings = sum(np.ptp(effect.answers, axis=0) for effect in found)
     shown = sorted(np.argsort(-np.asarray(swings), kind="stable")[: len(PALETTE)].tolist())
-    if len(labels) == 1:
-        y = number_axis(plain(labels[0]), [row[0] for one in found for row in one.answers])
+    if len(names) == 1:
+        y = number_axis(names[0], [row[0] for one in found for row in one.answers])
     else:
         y = share_axis("probability")
-    inks = {plain(labels[n]): ink for n, ink in zip(shown, PALETTE, strict=False)}
+    inks = {names[n]: ink for n, ink in zip(shown, PALETTE, strict=False)}
     return {effect.column: _effect(effect, shown, inks, y) for effect in found}
 
 
@@ -50,7 +50,8 @@ def _effect(effect: Effect, shown: list[int], inks: Mapping[str, str], y: Spec) 
     if by_name:
         away = np.abs(effect.answers - np.mean(effect.answers, axis=0)).max(axis=1)
         kept = sorted(np.argsort(-away, kind="stable")[:MOST_LEVELS].tolist())
-        places = {n: "(missing)" if places[n] is None else plain(str(places[n]), 24) for n in kept}
+        levels = ("(missing)" if places[n] is None else str(places[n]) for n in kept)
+        places = dict(zip(kept, labels(levels, 24), strict=True))
         x = name_axis(list(places.values()), labelLimit=90)
         if len(places) < len(effect.values):
             x["axis"]["title"] = f"the {len(places)} of {len(effect.values):,} that differ most"

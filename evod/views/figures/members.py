@@ -20,7 +20,7 @@ from evod.views.figures.axes import (
 )
 from evod.views.figures.figure import Figure, Spec
 from evod.views.noise import Noise
-from evod.views.style import DOT, INK, MUTED, NEGATIVE, PALETTE, POSITIVE, plain
+from evod.views.style import DOT, INK, MUTED, NEGATIVE, PALETTE, POSITIVE, labels, plain
 
 _BASELINES = {"linear_score": ("linear model", INK), "trivial_score": ("trivial guess", DOT)}
 
@@ -164,7 +164,7 @@ def gene(problem: BaseProblem, tried: Mapping[Individual, Any], winning: Any) ->
 
 def results(objective: Objective, groups: Mapping[str, Mapping[str, float]]) -> Figure:
     """For each name, the result of each of its seeds, and their median."""
-    names = [plain(name, 70) for name in groups]
+    names = labels(groups, 70)
     inks, dots, middles = list(islice(cycle(PALETTE), len(names))), list[Spec](), list[Spec]()
     for name, seeds in zip(names, groups.values(), strict=True):
         middles.append({"x": median(seeds.values()) if seeds else None, "y": name})

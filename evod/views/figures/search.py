@@ -21,7 +21,7 @@ from evod.views.figures.figure import Figure, Spec
 from evod.views.figures.members import point
 from evod.views.history import LONG, History
 from evod.views.noise import Noise
-from evod.views.style import DOT, INK, MUTED, NEGATIVE, PALETTE, POSITIVE, plain
+from evod.views.style import DOT, INK, MUTED, NEGATIVE, PALETTE, POSITIVE, labels
 from evod.views.traits import Traits
 
 MOST_ISLANDS = 16
@@ -127,7 +127,7 @@ def frequencies(traits: Traits) -> Figure:
     """A strip for each trait, which is darker the more members have it."""
     moments, shares = traits.moments, traits.frequencies()
     starts = [int(moments[-1] > LONG), *moments[:-1]]
-    names = {trait: plain(trait, 44) for trait in shares}
+    names = dict(zip(shares, labels(shares, 44), strict=True))
     rows: list[Spec] = []
     for trait, found in shares.items():
         about = {"y": names[trait], "ink": POSITIVE if trait in traits.winning else MUTED}
@@ -141,7 +141,7 @@ def frequencies(traits: Traits) -> Figure:
         "opacity": {"field": "share", "type": "quantitative", "scale": None},
         "color": {"field": "ink", "type": "nominal", "scale": None},
     }
-    y = name_axis(list(dict.fromkeys(names.values())))
+    y = name_axis(list(names.values()))
     y["scale"]["paddingInner"] = 0.15
     spec = chart(
         trials_axis(moments[-1]), y, layer("rect", rows, channels), height=16 * max(len(names), 2)
@@ -154,7 +154,7 @@ def curves(groups: Mapping[str, Sequence[History]]) -> Figure:
 
     A seed that ended sooner than the others keeps its last value.
     """
-    names, lines, bands = [plain(name, 70) for name in groups], [], []
+    names, lines, bands = labels(groups, 70), [], []
     objective = next(iter(groups.values()))[0].problem.objective
     for name, seeds in zip(names, groups.values(), strict=True):
         moments = max((history.moments for history in seeds), key=lambda moments: moments[-1])
