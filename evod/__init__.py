@@ -36,7 +36,7 @@ if TYPE_CHECKING:
     from evod.problems.patterns.evaluate import evaluate as evaluate
     from evod.problems.patterns.own import Patterns as Patterns
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Each name is imported when it is first used, so that a command loads only what it needs.
 _HOMES = {

@@ -46,7 +46,7 @@ METHODS = {
     "diverging": {"task": "xor", "training": DIVERGING | {"replicates": 2}},
     "lamarck": GROWING | {"search": {"inheritance": "lamarckian", "retrials": 0.3}},
     "lamarck-generational": GROWING
-    | {"search": {"inheritance": "lamarckian", "algorithm": "generational", "window": 16}},
+    | {"search": {"inheritance": "lamarckian", "algorithm": "generational", "window": 8}},
     "recipes": GROWING
     | {"search": {"inheritance": "baldwinian"}, "network": {"encoding": "lsystem"}},
     "table": TABLE,

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
+from statistics import median
 from typing import Any, cast
 
 from sqlalchemy import Connection
@@ -164,8 +165,8 @@ class Reader:
         """The playoff tried the winner's like, so it shows what rare outcomes to allow for."""
         deviations: list[float] = []
         for samples in self._samples(playoff).values():
-            mean = Estimate.of(samples).mean
-            deviations += [sample - mean for sample in samples]
+            usual = median(samples or [0.0])
+            deviations += [sample - usual for sample in samples]
         surprises = (min(deviations), max(deviations)) if deviations else ()
         values = [value for _, trial in fresh for value in trial]
         figures = self._figures(winner, Estimate.of(self._samples(fresh)[winner.id]), surprises)

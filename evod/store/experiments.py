@@ -135,9 +135,9 @@ def named(connection: Connection, name: str | None) -> list[Record]:
 
 
 def leaders(connection: Connection) -> dict[int, tuple[int, float | None, float | None]]:
-    """By experiment, its leader's size, mean and score."""
+    """By experiment, its leader's size, mean and score. The outer join fixes SQLite's plan."""
     c, leader = experiments.c, individuals.c
-    query = select(c.id, leader.connections, leader.mean, leader.score).join(
+    query = select(c.id, leader.connections, leader.mean, leader.score).outerjoin(
         individuals, and_(leader.experiment_id == c.id, leader.id == c.leader)
     )
     return {id_: (size, mean, score) for id_, size, mean, score in connection.execute(query)}

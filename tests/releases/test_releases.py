@@ -4,17 +4,24 @@ Each was made by `evod run` with `evod.toml` in this folder, and gzipped.
 """
 
 import gzip
+import shutil
 import sqlite3
 from contextlib import closing
 from pathlib import Path
 
 import pytest
+from alembic import command
+from alembic.config import Config
+from sqlalchemy import MetaData, insert
 from support import ROOT, cli
 from support.history import history
 
 import evod
+from evod.store.database import Database
+from evod.store.urls import parse_url
 
-RELEASES = ["0.1.0"]
+RELEASES = {"0.1.0": "0001"}
+"""Each with its schema."""
 
 
 def as_written(file, table):
@@ -23,13 +30,30 @@ def as_written(file, table):
         return [dict(row) for row in connection.execute(f"SELECT * FROM {table} ORDER BY 1, 2, 3")]
 
 
+def restore(file, revision, url):
+    """As that release would have stored it there, so that each kind of database is migrated."""
+    database = Database(parse_url(url, Path()))
+    if database.file:
+        shutil.copy(file, database.file)
+        return
+    with database.writing() as connection:
+        config = Config(attributes={"connection": connection})
+        config.set_main_option("script_location", "evod.migrations:")
+        command.upgrade(config, revision)
+        (tables := MetaData()).reflect(connection)
+        for name in tables.tables.keys() - {"alembic_version", "daemon"}:
+            if rows := as_written(file, name):
+                connection.execute(insert(tables.tables[name]), rows)
+        connection.exec_driver_sql("SELECT setval('experiments_id_seq', max(id)) FROM experiments")
+
+
 @pytest.mark.parametrize("release", RELEASES)
 def test_it_opens_and_resumes(release, url):
     stored = gzip.decompress(Path(__file__).with_name(f"{release}.db.gz").read_bytes())
     Path("old.db").write_bytes(stored)
     tables = "individuals", "lineage", "membership", "trials", "evaluations", "growth", "migrations"
     written = {table: as_written("old.db", table) for table in tables}
-    evod.open("old.db").backup(url)
+    restore("old.db", RELEASES[release], url)
     lab = evod.open(url)
     for table, rows in written.items():
         columns = ", ".join(rows[0])

@@ -50,7 +50,7 @@ def test_tsse_is_the_oracles_for_any_number_of_replicates(replicates):
     weights = start([[last]])[0].weight[:, last.size - 1]
     order, rule = [0, 1, 2, 3] * 20, Rule(0.4, 0.8)
     _, errors = oracle.train(network, weights, task.inputs, task.targets, order, rule)
-    assert result.tsse[-1] == pytest.approx(errors[-4:].sum(), rel=1e-4)
+    assert result.values[-1] == pytest.approx(errors[-4:].sum(), rel=1e-4)
 
 
 @given(

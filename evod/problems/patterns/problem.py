@@ -138,7 +138,8 @@ class PatternProblem(NetworkProblem):
         if best["confirmed"]:
             lines = [measured(best, "fresh trainings")]
             if interval := best["interval"]:
-                lines.append(f"95% interval: {figure(interval[0])} to {figure(interval[1])}")
+                low, high = map(figure, interval)
+                lines.append(f"95% interval, allowing for a rare failed training: {low} to {high}")
         if best["growth"]:
             lines.append(
                 "Each training grows it from its size at birth, and the TSSE is taken after."
