@@ -83,6 +83,6 @@ class Experiment(Reader):
 
     def report(self, path: Location) -> None:
         """Write one offline page of HTML about the search and its winner."""
-        from evod.report.gather import write_report
+        from evod.report.page import write_report
 
         write_report({self.name: [self]}, Path(path))

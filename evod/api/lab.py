@@ -77,7 +77,7 @@ class Lab:
 
     def report(self, names: str | Sequence[str], path: Location) -> None:
         """Write one offline page of HTML. Several names, or a series' repeats, are compared."""
-        from evod.report.gather import write_report
+        from evod.report.page import write_report
 
         write_report(self.variants(names), Path(path))
 
