@@ -46,6 +46,7 @@ class TableSearch(NetworkProblem):
     settings: TableSearchSettings
     replicates = FOLDS
     final_replicates = 0  # It has its sealed rows instead.
+    fewest_trials = 8  # The teacher may take a short budget whole, and these take little more.
 
     def __init__(self, settings: TableSearchSettings, parts: Parts, about: About) -> None:
         super().__init__(settings, parts)
