@@ -22,8 +22,10 @@ def _context(problem: BaseProblem) -> dict[str, Any]:
         return {"rows": Rows(problem.task.inputs)}
     assert isinstance(problem, TableProblem)
     search = storage.read_task(problem.about, problem.parts("search")).inputs
-    test = (problem.sealed.inputs, problem.sealed.targets) if problem.sealed else (None, None)
+    test, targets = (
+        (problem.sealed.inputs, problem.sealed.targets) if problem.sealed else (None, None)
+    )
     return {
-        "rows": Rows(search, *test, metric=problem.about.summary.metric),
+        "rows": Rows(search, test, targets, problem.about.summary.metric),
         "max_bytes": problem.settings.max_bytes,
     }
