@@ -115,11 +115,13 @@ def optuna_history(browser, file):
         processes.spawn(sys.executable, "-c", code, f"sqlite:///{file}", "--port", port, "--quiet")
         wait_for(lambda: is_listening(port))
         with opened(browser, root := f"http://127.0.0.1:{port}/dashboard") as page:
+            # Its page also asks for this, which would hold up the history.
+            page.route("**/param_importances", lambda route: route.abort())
 
             def visit():
                 page.goto(f"{root}/studies/1")
                 page.wait_for_function(
-                    "() => document.querySelector('#graph-history')?._fullData?.[0]?.x?.length"
+                    "() => document.querySelector('#plot-history')?._fullData?.some(d => d.x?.[9])"
                 )
                 painted(page)
 
@@ -189,7 +191,8 @@ def beside_optuna(browser):
         {
             "evod": lambda: evod_view(browser, run, VIEWS["progress"]),
             "optuna": lambda: optuna_history(browser, study),
-        }
+        },
+        rounds=1,
     )
     heading("seconds to draw, at 50,000 trials", "evod ui", "optuna-dashboard", "ratio")
     row("progress", *(f"{t:.2f}" for t in taken.values()), times(taken["optuna"] / taken["evod"]))
