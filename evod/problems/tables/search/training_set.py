@@ -68,7 +68,8 @@ class TrainingSet:
         teacher, `checks` are real rows that take the synthetic ones' place in the loss alone.
         """
         self._most_steps = MOST_STEPS / 8 if hurried else MOST_STEPS
-        self._epoch = min((140 if hurried else 220) + 2 * math.isqrt(real.count), 10 + real.count)
+        root = math.isqrt(real.count)
+        self._epoch = min(140 + 2 * root if hurried else 380 + root, 10 + real.count)
         self.kind, self.count, self._settings = kind, real.count, settings
         self._floor, self.presented = floor, float(real.weights.sum())
         parts = [rows for rows in (real, synthetic, checks) if rows is not None]
