@@ -8,6 +8,7 @@ import numpy as np
 
 from evod.core.trial import Result, State, Trial, derive_seed
 from evod.encodings.base import NetworkEncoding
+from evod.networks.network import Network, Unit
 from evod.networks.preprocessing import Preprocessing
 from evod.networks.task import FOLDS, Task
 from evod.problems.tables.search.bounds import Bounds
@@ -47,6 +48,14 @@ class TableEvaluator:
         rng = np.random.default_rng(derive_seed(settings.seed, "teacher"))
         return prepare(self.encoding.task, settings.training, self.bounds.column_of, rng)
 
+    @cached_property
+    def _guessing(self) -> float:
+        """The loss of a network with no links."""
+        task = self.encoding.task
+        outputs = (Unit((), task.output_activation),) * len(task.output_names)
+        network = Network(len(task.input_names), len(outputs), outputs)
+        return self.prepared.data.fit(to_graph(network, np.empty(0, np.float32))).loss
+
     def evaluate(self, trials: Sequence[Trial]) -> list[Result]:
         with np.errstate(all="ignore"):
             return [self._evaluate(trial) for trial in trials]
@@ -70,7 +79,7 @@ class TableEvaluator:
             graph = data.train(randomised(network, rng), 1.0, rng, limits=limits(network))
 
         fit = data.fit(graph)
-        is_wild = encoding.settings.training.rate > WILD_RATE and fit.loss > 0.99 * data.guessing
+        is_wild = encoding.settings.training.rate > WILD_RATE and fit.loss > 0.9 * self._guessing
         if is_wild or not np.isfinite(fit.loss):
             return Result([None] * FOLDS, data.work)
         score, error = self.prepared.score(graph, fit)

@@ -79,11 +79,6 @@ class TrainingSet:
         self._real, self._synthetic = len(packed[0]), len(packed[1]) if synthetic else 0
         self._judged_share = 1 - CHECKS if checks else self.share(JUDGED_SIZE)
         self._folds = [rows.folds[:MOST_JUDGED].astype(np.uint8) for rows in parts]
-        sample = real.take(np.arange(len(self._folds[0])))
-        shares = sample.weights[:, None] / sample.weights.sum()
-        misses = sample.targets - (sample.targets * shares).sum(axis=0)
-        self.guessing = float((misses * misses * shares).sum())
-        """The loss of always giving the mean answer."""
         self.work = 0
         """Connection updates so far."""
 
