@@ -11,15 +11,14 @@ from examples.double_pole import STEPS, balance, problem
 SEEDS, TUNING_SEEDS, MOST = 30, 6, 10_000
 
 
-def evods_evaluations():
-    """Up to the first success, repeated ones included."""
-    search = {"playoff": 0, "confirmations": 2}  # These follow the success, and change no history.
-    evod.run_study(
-        problem, name="pole", seeds=SEEDS, until=STEPS, trials=MOST, search=search, workers=0
-    )
-    first = f"""SELECT coalesce(min(CASE WHEN fitness >= {STEPS} THEN trial + 1 END), {MOST}) AS n
-                FROM outcomes GROUP BY experiment_id"""
-    return [found["n"] for found in evod.open().sql(first)]
+def evods_evaluations(seed):
+    """Up to the first success, repeated ones included. Ask and tell has the history of a run."""
+    search = evod.Search(problem.genome, "maximize", seed=seed, trials=MOST, name=str(seed))
+    for count, proposal in enumerate(search, 1):
+        search.tell(proposal, steps := balance(proposal.genome, proposal.seed))
+        if steps == STEPS or count == MOST:
+            return count
+    return MOST
 
 
 def main():
@@ -30,7 +29,7 @@ def main():
     tuned = min(setups, key=lambda setup: fmean(neat(range(100, 100 + TUNING_SEEDS), *setup)))
     heading("search", "mean evaluations", "median", "worst")
     for name, counts in (
-        ("evod, default settings", evods_evaluations()),
+        ("evod, default settings", [evods_evaluations(seed) for seed in range(1, SEEDS + 1)]),
         ("neat-python, NEAT's population of 150", neat(range(SEEDS), 150, 0.5)),
         (
             "neat-python, tuned: population {}, weight steps {}".format(*tuned),

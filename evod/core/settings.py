@@ -57,6 +57,10 @@ class SearchSettings(Section):
     """The share of GENITOR's trials that go to members whose rank is uncertain."""
     merge_twins: bool = True
     """Whether GENITOR turns a child that equals a living member into a trial of that member."""
+    patience: int = Field(default=0, ge=0)
+    """After this many trials with no new best, and a quarter as many as that took to find, GENITOR
+    starts afresh from random founders, and keeps only its best. That is for a search with one
+    island, no front, no inherited state and no noise. With 0 it never does."""
     islands: int = Field(default=1, ge=1, le=1000)
     """Populations that GENITOR evolves side by side."""
     migrants: int = Field(default=2, ge=0)

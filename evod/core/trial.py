@@ -185,6 +185,8 @@ class SearchState:
     """By waiting trial, the children that turned out to be twins."""
     archive: list[Individual] = field(default_factory=list)
     """Everyone ever born, for as long as the encoding looks back."""
+    restarted: int = 0
+    """The first trial of GENITOR's latest fresh start."""
     worst: list[float] = field(default_factory=list)
     """The generational GA's scaling window: the worst loss of each recent generation."""
 

@@ -98,6 +98,7 @@ class _Writes:
             },
             rate=run.rate if run.status == "running" else None,
             births=run.search.births,
+            restarted_trial=run.search.restarted,
             scaling_window=json.dumps(run.search.worst),
         )
         run.stored.status = run.status

@@ -44,10 +44,12 @@ class RunState:
         )
 
         c = schema.experiments.c
-        births, worst = connection.execute(
-            select(c.births, c.scaling_window).where(c.id == self.id)
+        births, restarted, worst = connection.execute(
+            select(c.births, c.restarted_trial, c.scaling_window).where(c.id == self.id)
         ).one()
-        self.search = search = SearchState(trials, births, worst=json.loads(worst))
+        self.search = search = SearchState(
+            trials, births, restarted=restarted, worst=json.loads(worst)
+        )
         search.places = individuals.places(connection, self.id)
         self._load_waiting(connection)
         ids = [place.individual for place in search.places] + [t.individual for t in search.waiting]

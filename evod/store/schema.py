@@ -75,6 +75,7 @@ experiments = Table(
     Column("origin", Text),
     Column("origin_trial", BigInteger),
     Column("stages", Text),
+    _required("restarted_trial", BigInteger, 0),
     sqlite_autoincrement=True,  # A deleted experiment's id is never given again.
 )
 

@@ -83,6 +83,7 @@ def _add_columns() -> None:
         Column("origin", Text),
         Column("origin_trial", BigInteger),
         Column("stages", Text),
+        _required("restarted_trial", BigInteger, "0"),
     ):
         op.add_column("experiments", column)
     op.add_column("daemon", Column("bytes", BigInteger))

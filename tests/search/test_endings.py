@@ -127,3 +127,23 @@ def test_an_interval_allows_for_a_rare_failure_that_the_samples_missed():
             covered[n] += low <= truth <= high
     assert covered[0] < 240
     assert covered[1] > 380
+
+
+def test_a_stuck_search_starts_afresh_keeps_its_best_and_resumes_exactly():
+    """A wide hill hides a narrow, higher one that no small step reaches."""
+
+    def hills(x, seed):
+        return round(max(1 - abs(x[0] - 0.1), 1.5 - 40 * abs(x[0] - 0.95)), 3)
+
+    problem = evod.Problem(hills, evod.Vector(1, 0, 1), "maximize")
+    search = {"population": 4, "patience": 40, "window": 6}
+
+    def run(url, trials, **changes):
+        keys = {"trials": trials, "search": search | changes, "url": url, "workers": 0}
+        return evod.run(problem, name="a", **keys).best()["fitness"]
+
+    assert run("patient.db", 4000, patience=0) == 1
+    assert run("whole.db", 4000) > 1.49
+    for trials in (*range(50, 150, 7), 4000):
+        run("parts.db", trials)
+    assert history("parts.db", "a") == history("whole.db", "a")

@@ -13,4 +13,5 @@ class FunctionSettings(Settings):
     """How long one call may take, such as `"10m"`. One that takes longer is ended, and fails."""
 
     def defaults(self) -> Written:
-        return {"search": {"population": 20, "window": "growing", "retrials": 0.05, "playoff": 400}}
+        search = {"population": 20, "window": "growing", "retrials": 0.05, "playoff": 400}
+        return {"search": search | {"patience": 200}}
