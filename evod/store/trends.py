@@ -3,16 +3,17 @@
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from sqlalchemy import (
+    ARRAY,
+    BigInteger,
     ColumnElement,
     Connection,
     case,
-    exists,
+    cast,
     func,
     literal,
-    literal_column,
     or_,
     select,
 )
@@ -67,21 +68,29 @@ def outlines(
     c = schema.individuals.c
     figures = c["born_trial", "evaluations", "diverged", "mean", "squares", "loss", "score", "cost"]
     query = select(c.id, c.connections, c.operator, *figures)
-    rows = connection.execute(query.where(c.experiment_id == experiment, _among(c.id, ids)))
+    rows = connection.execute(
+        query.where(c.experiment_id == experiment, _among(connection, c.id, ids))
+    )
     return {row[0]: Individual(row[0], "", row[1], row[2], (), *row[3:]) for row in rows.all()}
 
 
 def genotypes(connection: Connection, experiment: int, ids: Collection[int]) -> dict[int, str]:
     c = schema.individuals.c
-    query = select(c.id, c.genotype).where(c.experiment_id == experiment, _among(c.id, ids))
+    query = select(c.id, c.genotype).where(
+        c.experiment_id == experiment, _among(connection, c.id, ids)
+    )
     return dict(connection.execute(query).all())
 
 
-def _among(column: ColumnElement[int], numbers: Collection[int]) -> ColumnElement[bool]:
-    """They are written into the query, as a database takes only so many parameters."""
-    return column.op("IN", is_comparison=True)(
-        literal_column(f"({','.join(map('{:d}'.format, sorted(numbers))) or 'NULL'})")
-    )
+def _among(
+    connection: Connection, column: ColumnElement[int], numbers: Collection[int]
+) -> ColumnElement[bool]:
+    """They travel as one parameter. A plain list makes Postgres scan a run that it thinks small."""
+    listed = ",".join(map(str, sorted(numbers)))
+    if connection.dialect.name == "sqlite":
+        return column.in_(select(func.json_each(f"[{listed}]").table_valued("value")))
+    array = select(cast(literal(f"{{{listed}}}"), ARRAY(BigInteger))).scalar_subquery()
+    return column.in_(select(func.unnest(array)))
 
 
 def parents(connection: Connection, experiment: int, last: int) -> dict[int, list[int]]:
@@ -96,7 +105,9 @@ def parents(connection: Connection, experiment: int, last: int) -> dict[int, lis
 def twins(connection: Connection, experiment: int, trials: Collection[int]) -> Counter[str]:
     """By operator, how many of those trials were of a child that already existed."""
     c = schema.twins.c
-    query = select(c.operator).where(c.experiment_id == experiment, _among(c.trial, trials))
+    query = select(c.operator).where(
+        c.experiment_id == experiment, _among(connection, c.trial, trials)
+    )
     return Counter(connection.scalars(query))
 
 
@@ -122,17 +133,22 @@ def births(
         *(family, link.child == child.id),
         *(parent.experiment_id == experiment, parent.id == link.parent),
     )
-    entered = exists().where(
+    measured = case((child.evaluations > 0, child.id), else_=grown.scalar_subquery())
+    query = select(child.operator, measured, parent_mean.scalar_subquery()).where(
+        child.experiment_id == experiment, _among(connection, child.id, ids)
+    )
+    born = [row for row in connection.execute(query.order_by(child.id)).all() if row[1]]
+    stay = select(place.entered_trial).where(
         place.experiment_id == experiment,
         place.island == tried.born_trial % islands,
         place.individual == tried.id,
     )
-    columns: list[Any] = [child.operator, tried.id, tried.mean, parent_mean.scalar_subquery()]
-    query = select(*columns, entered).where(
-        child.experiment_id == experiment,
-        _among(child.id, ids),
-        tried.experiment_id == experiment,
-        tried.id == case((child.evaluations > 0, child.id), else_=grown.scalar_subquery()),
+    fates = select(tried.id, tried.mean, stay.limit(1).scalar_subquery()).where(
+        tried.experiment_id == experiment, _among(connection, tried.id, {row[1] for row in born})
     )
-    found = map(Birth._make, connection.execute(query.order_by(child.id)).all())
-    return [b for b in found if b.operator != "write-back" or b.parent_mean is not None]
+    fared = {id_: (mean, entered) for id_, mean, entered in connection.execute(fates).all()}
+    return [
+        Birth(operator, id_, fared[id_][0], before, entered=fared[id_][1] is not None)
+        for operator, id_, before in born
+        if operator != "write-back" or before is not None
+    ]
