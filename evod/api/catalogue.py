@@ -1,5 +1,7 @@
 """The problems that a daemon may run. Code is only ever loaded where the user names it."""
 
+import re
+
 from evod.core.problem import BaseProblem, Parts
 from evod.problems import stored_problem
 from evod.store.experiments import Record, Request
@@ -9,16 +11,26 @@ ASK_AND_TELL = "ask and tell"
 
 
 class Catalogue:
-    def __init__(self) -> None:
-        self._code: dict[str | None, object] = {}
-        """By fingerprint."""
+    """A fingerprint alone is not enough, since two problems may have one `version`. So code is for
+    the experiments that it was named for, and for those that name a file and variable like its own.
+    """
 
-    def admit(self, problem: BaseProblem) -> None:
+    def __init__(self) -> None:
+        self._by_name: dict[tuple[str | None, str], object] = {}
+        self._by_source: dict[tuple[str | None, str], object] = {}
+
+    def admit(self, problem: BaseProblem, *names: str) -> None:
         if problem.code:
-            self._code[problem.posed.digest] = problem.code
+            _, digest, source = problem.posed
+            self._by_source[digest, _without_folders(source)] = problem.code
+            self._by_name |= {(digest, name): problem.code for name in names}
+
+    def _code_for(self, one: Record | Request) -> object:
+        alike = self._by_source.get((one.digest, _without_folders(one.source)))
+        return self._by_name.get((one.digest, one.name), alike)
 
     def knows(self, experiment: Record | Request) -> bool:
-        return experiment.source is None or experiment.digest in self._code
+        return experiment.source is None or self._code_for(experiment) is not None
 
     def why_not(self, request: Request) -> str | None:
         if self.knows(request):
@@ -32,6 +44,11 @@ class Catalogue:
 
     def load(self, record: Record, parts: Parts) -> BaseProblem:
         problem = stored_problem(record.problem, (record.stage or record).settings, parts)
-        if record.digest in self._code:
-            problem.use(self._code[record.digest])
+        if code := self._code_for(record):
+            problem.use(code)
         return problem
+
+
+def _without_folders(source: str | None) -> str:
+    """The same for `lab/mine.py:problem`, `mine.py:problem` and `lab.mine:problem`."""
+    return re.split(r"[/.]", (source or "").replace(".py:", ":"))[-1]

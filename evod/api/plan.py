@@ -71,10 +71,11 @@ class Plan:
         if workers is not None:
             self.trainers = check(TrainerSettings, {"workers": workers})
 
-    def admit(self, reference: Any) -> None:
+    def admit(self, reference: Any, *names: str) -> None:
         """Let the daemon run a problem that none of these experiments has."""
         kind = problem_class("function")
-        self.catalogue.admit(kind.pose(kind.settings_model(), {"problem": reference}, Path()))
+        problem = kind.pose(kind.settings_model(), {"problem": reference}, Path())
+        self.catalogue.admit(problem, *names)
 
     def add(self, name: str, written: Written, folder: Path) -> None:
         """An experiment, a series or a study. Its paths are taken from `folder`."""
@@ -116,7 +117,7 @@ class Plan:
             full_name, series = (f"{name}-{repeat + 1}", name) if entry.seeds else (name, None)
             if problem := self._pose(full_name, kind, settings, sources, folder):
                 check_budget(problem, entry.budget)
-                self.catalogue.admit(problem)
+                self.catalogue.admit(problem, full_name)
             made.append(
                 Submission(
                     full_name, kind.kind, settings, problem, entry.budget, entry.until, series
@@ -205,14 +206,17 @@ def plan_one(name: str | None, url: Location | None, written: Written) -> Plan:
         assert one.problem
         flat = one.settings.flat()
         chosen = {key: flat[key] for key in one.settings.chosen()}
-        content = derive_seed(repr(chosen), one.problem.posed.digest or "")
+        _, digest, source = one.problem.posed
+        content = derive_seed(repr(chosen), digest or "", source or "")
         # Defaults change between releases, and the name with them, so look for its like first.
         c = schema.experiments.c
         alike = plan.records(
-            c.data_digest == one.problem.posed.digest, c.name.like(f"{one.kind}-________")
+            c.data_digest == digest, c.source == source, c.name.like(f"{one.kind}-________")
         )
         same = (record.name for record in alike if not differences(record, one))
-        plan.submissions = [replace(one, name=next(same, f"{one.kind}-{content % 2**32:08x}"))]
+        name = next(same, f"{one.kind}-{content % 2**32:08x}")
+        plan.submissions = [replace(one, name=name)]
+        plan.catalogue.admit(one.problem, name)
     return plan
 
 

@@ -77,17 +77,17 @@ def fork(
 
     `changes` are a `seed`, `search` settings and a budget. A function needs its `problem` again.
     """
-    plan = plan_fork(find_url(url), name, problem)
+    plan = plan_fork(find_url(url), name, new, problem)
     Lab(Database.open(plan.url)).fork(name, new, at=at, **changes)
     plan.stored.append(new)
     return _run(plan, workers)[0]
 
 
-def plan_fork(url: URL, name: str, problem: Any) -> Plan:
+def plan_fork(url: URL, name: str, new: str, problem: Any) -> Plan:
     """Refuses unless it can run that experiment's code."""
     plan = Plan(url)
     if problem is not None:
-        plan.admit(problem)
+        plan.admit(problem, name, new)
     with Database.open(url).reading() as connection:
         record = experiments.named(connection, name)[0]
     if not plan.catalogue.knows(record):

@@ -136,7 +136,7 @@ def fork(
     from evod.cli.manage import report_status
 
     is_left = problem is None and lab[name].problem.runs_foreign_code
-    plan = Plan(lab.database.url) if is_left else plan_fork(lab.database.url, name, problem)
+    plan = Plan(lab.database.url) if is_left else plan_fork(lab.database.url, name, new, problem)
     lab.fork(name, new, at=at, **settings | options.given(limits))
     plan.stored.append(new)
     report_status(lab, [new]) if is_left else _execute(

@@ -69,6 +69,8 @@ class BaseProblem(ABC):
     """Evaluations in a trial of the search."""
     final_replicates: int
     """Evaluations in a trial of the playoff or the confirmation; 0 if it has neither."""
+    fewest_trials = 1
+    """A budget of time does not end the search before this many, unless it is overdue."""
     timeout: float | None = None
     """The seconds that one evaluation may take."""
     samples_are_trials = False

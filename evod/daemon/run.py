@@ -153,6 +153,7 @@ class Run:
         self._absorb()
         if self._rule.is_overdue(state.progress) and not self.is_over:
             if state.search.absorbed:
+                self.is_searching, state.ended_by = False, state.ended_by or "seconds"
                 self._finish(Outcome(None, [], []))
             else:
                 self.fail("its first trial takes longer than its budget of time. Raise that")

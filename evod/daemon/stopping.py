@@ -29,14 +29,14 @@ class StoppingRule:
 
     def limit_reached(self, progress: Progress) -> str | None:
         """Its name, as in `Record.ended_by`."""
-        budget, trials = self._budget, progress.trials
+        budget, problem, trials = self._budget, self._search.problem, progress.trials
         if trials and not self._stage:
             if self._goal is not None and self._has_reached(self._goal):
                 return "goal"
             if budget.work and progress.work >= budget.work:
                 return "work"
-            if budget.seconds and trials < self.most_trials:  # What follows must fit in too.
-                in_all = trials + playoff.final_trials(self._search.problem, trials)
+            if budget.seconds and problem.fewest_trials <= trials < self.most_trials:
+                in_all = trials + playoff.final_trials(problem, trials)  # These must fit in too.
                 return "seconds" if progress.seconds * in_all >= budget.seconds * trials else None
         return self._counted if trials >= self.most_trials else None
 

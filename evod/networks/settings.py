@@ -51,7 +51,7 @@ class TrainingSettings(Section):
     replicates: int = Field(default=16, ge=1, le=100_000)
     """Trainings in a trial. They run 16 at a time, so 16 cost no more than one."""
     epochs: int = Field(default=1, ge=1, le=10_000_000)
-    """Passes over the patterns. On a table, 100 + 2 √rows batches of 64 rows. Networks
+    """Passes over the patterns. On a table it scales every training. Networks
     that grow go by `growth.epochs` instead."""
     rate: float = Field(default=0.1, gt=0, le=1e38)
     """The learning rate."""

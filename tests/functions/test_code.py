@@ -138,3 +138,15 @@ def test_code_that_cannot_be_loaded_is_named(text, reference, message):
     Path("mine.py").write_text(text)
     assert message in output("run", "--problem", reference, code=2)
     assert not Path("evod.db").exists()
+
+
+def test_two_problems_with_one_version_each_run_their_own_code():
+    for name, value in ("a", 1), ("b", 2):
+        problem = f"evod.Problem(lambda x, seed: {value}, evod.Vector(1, 0, 1), version=1)"
+        Path(f"{name}.py").write_text(f"import evod\nproblem = {problem}")
+    output("submit", "--problem", "b.py:problem", "--name", "other", "--trials", "3")
+    assert evod.run(problem="a.py:problem", trials=3, workers=0).best()["fitness"] == 1
+    assert "b.py:problem" in status(evod.open(), "other")["reason"]
+    entries = (f'[experiments.{n}2]\nproblem = "{n}.py:problem"\ntrials = 3\n' for n in "ab")
+    Path("evod.toml").write_text("".join(entries))
+    assert [run.best()["fitness"] for run in evod.run_config(workers=0)] == [1, 2]
