@@ -55,6 +55,16 @@ def rate_of(function, trainings):
     return lambda: trainings * repeats / seconds(lambda: [function() for _ in range(repeats)])
 
 
+def climb(options, rate):
+    """The best of the options, which are tried in order for as long as the rate holds up."""
+    rates = {}
+    for option in options:
+        rates[option] = rate(option)
+        if rates[option] < 0.9 * max(rates.values()):
+            break
+    return max(rates, key=rates.get)
+
+
 def best_jax(coding, genotypes):
     """For each layout the best unrolling is found, and then the best batch."""
     from benchmarks.peers import batched_jax
@@ -65,12 +75,12 @@ def best_jax(coding, genotypes):
         measure = rate_of(train, batch)
         return measure(), f"{layout}, unroll {unroll}, {batch}", measure, train
 
-    found = []
-    unrolls = [unroll for unroll in batched_jax.UNROLLS if unroll <= len(coding.task.inputs)]
-    for layout in batched_jax.LAYOUTS:
-        unroll = max(unrolls, key=lambda unroll: tried(layout, unroll, 256)[0])
-        found += [tried(layout, unroll, batch) for batch in JAX_BATCHES]
-    return max(found, key=lambda entry: entry[0])[1:]
+    def best_of(layout):
+        unrolls = [unroll for unroll in batched_jax.UNROLLS if unroll <= len(coding.task.inputs)]
+        unroll = climb(unrolls, lambda unroll: tried(layout, unroll, 256)[0])
+        return tried(layout, unroll, climb(JAX_BATCHES, lambda n: tried(layout, unroll, n)[0]))
+
+    return max(map(best_of, batched_jax.LAYOUTS), key=lambda entry: entry[0])[1:]
 
 
 def compare(name, coding, genotypes, with_jax):
