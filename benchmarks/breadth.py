@@ -1,13 +1,10 @@
 """Every feature through its interface, small and large, on inputs that nothing was tuned to."""
 
-import warnings
+from collections import defaultdict
 from pathlib import Path
 
 import pandas as pd
 from sklearn.datasets import make_classification
-from sklearn.neural_network import MLPClassifier
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
 from support import Processes, cli, wait_for
 from support.postgres import free_port
 
@@ -31,11 +28,17 @@ def search(label, *arguments):
     rows = evod.open(url).status()
     took = max(r["seconds"] for r in rows)
     trials, work = (sum(r[key] for r in rows) / took for key in ("trials", "work"))
-    row(label, f"{trials:,.{0 if trials > 100 else 1}f}", f"{work / 1e9:.1f}", finished.megabytes)
+    row(
+        label,
+        f"{trials:,.{0 if trials > 100 else 1}f}",
+        f"{work / 1e9:.1f}" if work else "",
+        finished.megabytes,
+        finished.resident,
+    )
 
 
 def searches():
-    heading("search", "trials/s", "10⁹ updates/s", "peak MB")
+    heading("search", "trials/s", "10⁹ updates/s", "peak MB", "summed RSS")
     xor, copy, shapes = (("--task", task) for task in ("xor", "copy", "what-where"))
     for size in 50, 5000:
         search(
@@ -60,6 +63,10 @@ def searches():
     for steps in 3, 30:
         keys = settings(search__inheritance="baldwinian", growth__steps=steps)
         search(f"What/Where, growth by up to {steps}", *shapes, *keys)
+    for genome in "Vector(10, 0, 1)", "Vector(100, 0, 1)", "Controller(6, 1)", "Controller(20, 3)":
+        problem = f"evod.Problem(lambda genome, seed: seed, evod.{genome})"
+        Path("idle.py").write_text(f"import evod\nproblem = {problem}")
+        search(f"a function that does nothing, {genome}", "--problem", "idle.py:problem")
     with Processes() as processes:
         port, local = (
             free_port(),
@@ -100,6 +107,7 @@ def tables():
         "linear",
         "connections",
         "export s",
+        "integer export s",
         "report s",
     )
     for rows, columns in (150, 4), (20_000, 30), (200_000, 30), (5_000, 80), (5_000, 800):
@@ -109,7 +117,11 @@ def tables():
         best, status = (experiment := evod.open(url[1])["table"]).best(), experiment.status()
         waits = [
             seconds(lambda c=c, url=url: cli(*c, *url))
-            for c in (["export", "table", "m.c"], ["report", "table", "r.html"])
+            for c in (
+                ["export", "table", "m.c"],
+                ["export", "table", "m.h", "--integer"],
+                ["report", "table", "r.html"],
+            )
         ]
         scores = (f"{best[key]:.1%}" for key in ("test_score", "linear_score"))
         cells = f"{finished.wall - 10:.1f}", f"{status['trials']:,}", finished.megabytes, *scores
@@ -117,11 +129,13 @@ def tables():
 
 
 def python():
-    heading("from Python, 200 trials", "150 x 4", "20,000 x 30")
+    heading("from Python, 50 trials", "150 x 4", "20,000 x 30")
     frames = table(150, 4), table(20_000, 30)
     calls = {
-        "`evod.run`, two trainers": lambda f: evod.run(f, "target", trials=200, url=new_database()),
-        "`EvodClassifier.fit`": lambda f: evod.EvodClassifier(trials=200).fit(
+        "`evod.run`, two trainers": lambda f: evod.run(
+            f, "target", trials=50, quiet=True, url=new_database()
+        ),
+        "`EvodClassifier.fit`": lambda f: evod.EvodClassifier(trials=50).fit(
             f.iloc[:, :-1], f["target"]
         ),
     }
@@ -130,18 +144,33 @@ def python():
         row(label, *(f"{seconds(lambda f=f, call=call: call(f)):.1f} s" for f in frames))
 
 
-def smallest_mlp(train, test, score):
-    """The first of ever wider scikit-learn networks that scores as well, or else the widest."""
-    for width in 8, 16, 32, 64, 128:
-        model = make_pipeline(StandardScaler(), MLPClassifier((width,), random_state=0))
-        with warnings.catch_warnings(action="ignore"):
-            model.fit(train.iloc[:, :-1], train["target"])
-        if model.score(test.iloc[:, :-1], test["target"]) >= score:
-            break
-    return model
+def studies():
+    heading("seconds, as a command", "4 x 5 runs", "4 x 50 runs")
+    took = defaultdict(list)
+    for seeds in 5, 50:
+        url = "--url", new_database()
+        sweep = "--sweep", "search.bias=1.2,1.5,1.8,2", "--seeds", seeds, "--trials", 100
+        for arguments in ("run", "--task", "xor", *sweep), ("status",), ("compare", "xor"):
+            took[arguments[0]].append(seconds(lambda a=arguments, url=url: cli(*a, *url)))
+    for name, each in took.items():
+        row(f"`{name}`", *(f"{s:.1f}" for s in each))
+    print()
+    heading("seconds, as a command", "3,000 trials", "30,000 trials")
+    took.clear()
+    for trials in 3000, 30_000:
+        url = "--url", new_database()
+        for label, arguments in {
+            "`run` on XOR": ("run", "--task", "xor", "--trials", trials),
+            "`fork` at its end": ("fork", "xor", "other"),
+            "the genealogy as GraphML": ("lineage", "xor", "-o", "all.graphml"),
+            "`trim`": ("trim", "xor", "--yes"),
+        }.items():
+            took[label].append(seconds(lambda a=arguments, url=url: cli(*a, *url)))
+    for label, each in took.items():
+        row(label, *(f"{s:.1f}" for s in each))
 
 
 def main():
-    for part in searches, tables, python:
+    for part in searches, tables, python, studies:
         part()
         print()

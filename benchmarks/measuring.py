@@ -46,13 +46,15 @@ def side_by_side(contenders, rounds=3):
 class Finished(NamedTuple):
     wall: float
     megabytes: float
-    """The peak of the command and its trainers together."""
+    """The peak of the command and its children together, with shared pages counted once (PSS)."""
+    resident: float
+    """The same, with those pages counted in each process (RSS)."""
     cpu: float
     """Seconds, of the command's own process."""
 
 
 def command(*arguments, **options):
-    started, peak, cpu = time.perf_counter(), 0, 0.0
+    started, peak, resident, cpu = time.perf_counter(), 0, 0, 0.0
     with TemporaryFile("w+") as output:
         process = psutil.Popen(
             [*EVOD, *map(str, arguments)], stdout=output, stderr=output, **options
@@ -63,10 +65,12 @@ def command(*arguments, **options):
                 break
             with suppress(psutil.Error):
                 cpu = sum(process.cpu_times()[:2])
-                peak = max(peak, sum(p.memory_info().rss for p in (process, *process.children())))
+                family = [p.memory_full_info() for p in (process, *process.children())]
+                peak = max(peak, sum(one.pss for one in family))
+                resident = max(resident, sum(one.rss for one in family))
         output.seek(0)
         assert code == 0, output.read()
-    return Finished(time.perf_counter() - started, peak / 1e6, cpu)
+    return Finished(time.perf_counter() - started, peak / 1e6, resident / 1e6, cpu)
 
 
 def new_database():

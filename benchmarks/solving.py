@@ -1,12 +1,12 @@
 """Wall time until a network with all ten copying links has been trained, start-up apart."""
 
 from collections import defaultdict
+from functools import partial
+from itertools import starmap
 from statistics import median
 
-from support import Processes, wait_for
-
 import evod
-from benchmarks.measuring import command, heading, row, times
+from benchmarks.measuring import command, heading, row, seconds, times
 from benchmarks.peers import searchers
 
 SEEDS = range(1, 21)
@@ -26,6 +26,8 @@ def solving_trials(replicates):
         500,
         "--set",
         setting,
+        "--set",
+        "search.playoff=0",
         "--url",
         url,
     )
@@ -38,23 +40,25 @@ def solving_trials(replicates):
 
 
 def evod_solving(seed, replicates, trials):
-    settings = {"seed": seed, "trials": trials, "training": {"replicates": replicates}}
-    return evod.run(task="copy", name=f"{seed}-{replicates}", **settings).status()["seconds"]
+    """By the wall clock round the whole call, in this process, with the winner's confirmation."""
+    settings = {"training": {"replicates": replicates}, "search": {"playoff": 0}}
+    run = partial(evod.run, task="copy", name=f"{seed}-{replicates}", seed=seed, trials=trials)
+    return seconds(lambda: run(**settings, workers=0))
 
 
 def main():
     trials, took = {n: solving_trials(n) for n in REPLICATES}, defaultdict(list)
-    with Processes() as processes, searchers.two_processes() as pool:
-        processes.evod("start", "--url", "evod.db", "--workers", 2)
-        wait_for(lambda: (evod.open().daemon() or {}).get("trainers") == 2)
+    with searchers.two_processes() as pool:
+        evod_solving(0, 1, 20)
         searchers.optuna_solving(0)
         for seed in SEEDS:
             for n in REPLICATES:
                 took["evod", n].append(evod_solving(seed, n, trials[n][seed]))
-                took["DEAP", n].append(searchers.deap_solving(pool, seed, n))
+                took["DEAP", n].append(searchers.deap_solving(pool.starmap, seed, n))
+                took["DEAP alone", n].append(searchers.deap_solving(starmap, seed, n))
             took["Optuna", 1].append(searchers.optuna_solving(seed))
     heading("trainings of each network", "evod ms", "DEAP ms", "Optuna ms", "ratio to the quicker")
-    ms = {key: 1000 * median(seconds) for key, seconds in took.items()}
+    ms = {key: 1000 * median(each) for key, each in took.items()}
     for n in REPLICATES:
-        peers = [ms.get((name, n), "") for name in ("DEAP", "Optuna")]
+        peers = [min(ms["DEAP", n], ms["DEAP alone", n]), ms.get(("Optuna", n), "")]
         row(n, ms["evod", n], *peers, times(min(filter(None, peers)) / ms["evod", n]))

@@ -70,7 +70,7 @@ def _mutate(rows):
     return (rows,)
 
 
-def _generations(pool, task, units, replicates):
+def _generations(starmap, task, units, replicates):
     """The genotypes trained in each generation of a GA with evod's crossover, and tournaments."""
     toolbox = base.Toolbox()
     toolbox.register("mate", tools.cxUniform, indpb=0.5)
@@ -82,7 +82,7 @@ def _generations(pool, task, units, replicates):
     ]
     while True:
         genotypes = ["".join(rows) for rows in population]
-        found = pool.starmap(_tsse, [(task, genotype, replicates) for genotype in genotypes])
+        found = starmap(_tsse, [(task, genotype, replicates) for genotype in genotypes])
         for rows, tsse in zip(population, found, strict=True):
             rows.fitness.values = (tsse,)
         yield genotypes
@@ -92,19 +92,19 @@ def _generations(pool, task, units, replicates):
 def deap_rate(pool, seconds):
     """Trainings a second, storing nothing."""
     started, trainings = time.perf_counter(), 0
-    for genotypes in _generations(pool, "xor", 5, 16):
+    for genotypes in _generations(pool.starmap, "xor", 5, 16):
         trainings += 16 * len(genotypes)
         if (took := time.perf_counter() - started) > seconds:
             break
     return trainings / took
 
 
-def deap_solving(pool, seed, replicates):
+def deap_solving(starmap, seed, replicates):
     random.seed(seed)
     started = time.perf_counter()
     next(
         genotypes
-        for genotypes in _generations(pool, "copy", 20, replicates)
+        for genotypes in _generations(starmap, "copy", 20, replicates)
         if any(map(copies, genotypes))
     )
     return time.perf_counter() - started
