@@ -1,6 +1,6 @@
 """Reported scores beside the truth where rows are tied together, and calibration.
 
-`python -m benchmarks.splits FOLDER`, where FOLDER holds `ordered/` and `suite/`.
+`scripts/benchmark splits FOLDER`, where FOLDER holds `ordered/` and `suite/`.
 """
 
 import argparse
@@ -94,14 +94,14 @@ def independent_tables(folder):
     print(f"{len(files) - len(tied)} of {len(files)} are split at random.", *tied)
 
 
-def main():
+def main(arguments):
     parts = ["real", "made-up", "calibration", "independent"]
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser("scripts/benchmark splits", description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--only", choices=parts, action="append")
     parser.add_argument("--trials", type=int, default=40)
     parser.add_argument("--seed", type=int, default=1)
-    given = parser.parse_args()
+    given = parser.parse_args(arguments)
     logging.getLogger("evod").setLevel(logging.ERROR)
     with TemporaryDirectory() as scratch:
 
@@ -120,7 +120,3 @@ def main():
             else:
                 independent_tables(given.folder)
             print()
-
-
-if __name__ == "__main__":
-    main()

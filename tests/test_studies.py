@@ -189,3 +189,14 @@ def test_the_genealogy_as_graphml(url):
     assert nodes == {row["id"]: row["genotype"] for row in found["individuals"]}
     edges = [(int(e.get("target")), int(e.get("source"))) for e in root.iterfind(".//{*}edge")]
     assert edges == [(row["child"], row["parent"]) for row in found["lineage"]]
+
+
+def test_status_and_best_agree_on_a_noisy_table():
+    """There the recommendation goes by the scores' standard error, in the daemon and after it."""
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(200, 8))
+    y = x @ 0.7 ** np.arange(8) + rng.normal(size=200) > 0
+    experiment = evod.run(x, y, trials=60, training={"epochs": 2}, workers=0)
+    best = max(row["score"] for row in experiment.front())
+    assert experiment.best()["score"] < best - 0.003
+    assert experiment.status()["result"] == experiment.best()["test_score"]

@@ -166,6 +166,9 @@ class BaseProblem(ABC):
             living = [winner, *(member for member in living if member.id not in beaten)]
         return front(living, self.cost, loss)
 
+    winner_reads_state = False
+    """Whether `winner` needs the state of the living, which may be large."""
+
     def winner(self, leader: Individual, living: Sequence[Individual]) -> Individual:
         """The one to recommend. After a playoff, `leader` is its winner."""
         return leader

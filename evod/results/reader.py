@@ -124,7 +124,12 @@ class Reader:
             raise InputError(f"{self.name!r} is {record.status}, and has no results yet. {cure}")
         if id_ is None:
             leader = individuals.by_id(connection, self.id, [record.leader])[record.leader]
-            id_ = self.problem.winner(leader, individuals.living(connection, self.id)).id
+            living = individuals.living(connection, self.id)
+            if self.problem.winner_reads_state:
+                states = individuals.states(connection, self.id)
+                for member in living:
+                    member.state = states.get(member.id)
+            id_ = self.problem.winner(leader, living).id
         id_ = operator.index(id_)  # SQLite would take NumPy's integers for bytes.
         found = individuals.by_id(connection, self.id, [id_] if 0 < id_ < 2**63 else [])
         if id_ not in found:

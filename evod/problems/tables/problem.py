@@ -29,6 +29,7 @@ class TableProblem(TableSearch):
     kind = "table"
     settings_model = TableSearchSettings
     source_keys = ("data", "test")
+    winner_reads_state = True
     default_budget = Budget(seconds=30.0)
     change_of_source = "the table's data has changed"
 
