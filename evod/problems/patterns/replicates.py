@@ -18,7 +18,7 @@ from evod.training.lanes import EVERY_LANE, WIDTH
 STEPS_PER_CALL = 2**18
 """Bounds the memory that the order of the patterns takes."""
 
-IN_STEP_NETWORKS, IN_STEP_CONNECTIONS = 8, 256
+IN_STEP_NETWORKS, IN_STEP_CONNECTIONS = 16, 256
 """As many as hide the processor's latency, and still fit its first-level cache."""
 
 NO_PROBES = Probes()
