@@ -99,7 +99,7 @@ def compare(name, coding, genotypes, with_jax):
         setup, contenders["jax"], train = best_jax(coding, genotypes)
         peers.append(train())
     for tsse in peers:  # They must all have done the same training.
-        np.testing.assert_allclose(np.mean(tsse), np.mean([r.mean for r in results]), rtol=0.1)
+        np.testing.assert_allclose(np.mean(tsse), np.mean([r.values for r in results]), rtol=0.1)
     rates = side_by_side(contenders)
     updates = rates["evod"] * np.mean([result.work for result in results]) / WIDTH
     jax = (

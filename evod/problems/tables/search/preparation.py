@@ -70,11 +70,15 @@ def prepare(
     teacher = teach(task, usual, real, synthetic.inputs, rng)
     trust = real.count / (real.count + REAL_EVIDENCE)
 
-    def agreement(fit: Fit) -> float:
-        return trust * fit.real + (1 - trust) * fit.synthetic
+    shortfall = 1 - scores.score(scores.metric(task), teacher.held_out, real.targets)
+
+    def agreement(size: int, fit: Fit) -> float:
+        # As in Mallows's Cp, each link is taken to have memorised two rows' worth of the noise.
+        memorised = shortfall * 2 * size / (2 * size + real.count)
+        return trust * (fit.real - memorised) + (1 - trust) * fit.synthetic
 
     rehearsals = [_rehearse(task, usual, real, synthetic, teacher, p, rng) for p in real.parts]
-    points = [[(agreement(fit), held_out) for fit, held_out in found] for found in rehearsals]
+    points = [[(agreement(size, fit), held) for size, fit, held in found] for found in rehearsals]
     shares = [real.weights[real.within(part)].sum() for part in real.parts]
     seen, unseen = np.average(points, axis=0, weights=shares).T
     x, y = seen - seen[TYPICAL].mean(), unseen - unseen[TYPICAL].mean()
@@ -87,7 +91,7 @@ def prepare(
     return Preparation(
         TrainingSet(task.kind, settings, real, labelled, float(floor)),
         teacher.thresholds[None],
-        lambda _, fit: (min(float(offset + slope * agreement(fit)), 1.0), error),
+        lambda graph, fit: (min(float(offset + slope * agreement(graph.size, fit)), 1.0), error),
     )
 
 
@@ -99,8 +103,8 @@ def _rehearse(
     teacher: Teacher,
     part: int,
     rng: Generator,
-) -> list[tuple[Fit, float]]:
-    """Ever smaller networks that know nothing of one part: each one's fit, and its score on it."""
+) -> list[tuple[int, Fit, float]]:
+    """Ever smaller networks that know nothing of one part: their sizes, fits and scores on it."""
     labelled = replace(synthetic, targets=teacher.answers[part]).take(synthetic.without(part))
     data = TrainingSet(task.kind, settings, real.take(real.without(part)), labelled, hurried=True)
     test = TrainingSet(task.kind, settings, real.take(real.within(part)))
@@ -113,7 +117,7 @@ def _rehearse(
         while graph.size > size:
             smaller = Surgeon(graph, data, rng).prune(max(size, graph.size // 2))
             graph = student.train(smaller, HEALING, penalty=0.5)
-        found.append((data.fit(graph, 4096), test.fit(graph).real))
+        found.append((graph.size, data.fit(graph, 4096), test.fit(graph).real))
     return found
 
 
