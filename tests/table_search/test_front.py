@@ -64,7 +64,7 @@ def test_the_front_rises_and_leaves_out_only_the_beaten(figures):
 
 def test_a_surer_score_tells_more_networks_apart():
     shown = members([(3, 30), (10, 10.5), (40, 10.1), (400, 10)])
-    for error, size in (0.05, 10), (0.001, 40):
+    for error, size in (0.06, 10), (0.001, 40):
         shown[-1].state = {"standard error": [error]}
         assert recommended(shown).size == size
     assert recommended(shown[:1]).size == 3

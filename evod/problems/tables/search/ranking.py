@@ -9,7 +9,7 @@ from evod.core.trial import Individual
 TINY = 30
 """Sizes well below this count for less, so that the tiniest do not each claim a place."""
 
-NEGLIGIBLE, UNNOTICED = 0.003, 1 / 3
+NEGLIGIBLE, UNNOTICED = 0.003, 0.1
 """A gain in score is worth no more connections if it is below the first, or below that share of
 the score's standard error."""
 

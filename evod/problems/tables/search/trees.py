@@ -133,7 +133,7 @@ class Trees:
         return Thresholds(inputs, self.cuts[inputs, bins], 4 / np.maximum(high - low, 0.1))
 
     def _cost(self, tries: int) -> int:
-        outputs = self._real.targets.shape[1]
+        outputs: int = self._real.targets.shape[1]
         return self._real.count * (tries + outputs) + int(self._bins.shape[1]) * (3 + outputs) // 4
 
     def _grow(
