@@ -1,6 +1,6 @@
 """A database from each release opens whole, and its runs go on.
 
-Each was made by `evod run` with `evod.toml` in this folder, and gzipped.
+Each was made by `evod run` with the config file of its name in this folder, and gzipped.
 """
 
 import gzip
@@ -20,7 +20,7 @@ import evod
 from evod.store.database import Database
 from evod.store.urls import parse_url
 
-RELEASES = {"0.1.0": "0001"}
+RELEASES = {"0.1.0": "0001", "0.2.0": "0002"}
 """Each with its schema."""
 
 
@@ -52,6 +52,8 @@ def test_it_opens_and_resumes(release, url):
     stored = gzip.decompress(Path(__file__).with_name(f"{release}.db.gz").read_bytes())
     Path("old.db").write_bytes(stored)
     tables = "individuals", "lineage", "membership", "trials", "evaluations", "growth", "migrations"
+    if release != "0.1.0":
+        tables += "twins", "metrics", "failures", "playoffs", "confirmations"
     written = {table: as_written("old.db", table) for table in tables}
     restore("old.db", RELEASES[release], url)
     lab = evod.open(url)
@@ -62,7 +64,7 @@ def test_it_opens_and_resumes(release, url):
     assert lab["penguins"].best()["test_score"] > 0.9
     assert lab["penguins"].model().predict(ROOT / "examples/penguins.csv")[0].startswith("Adelie")
     before = {row["name"]: history(url, row["name"]) for row in lab.status()}
-    cli("run", Path(__file__).with_name("evod.toml"), "--trials", 60, "--url", url)
+    cli("run", Path(__file__).with_name(f"{release}.toml"), "--trials", 60, "--url", url)
     for name, old in before.items():
         new = history(url, name)
         assert len(new["trials"]) == 60
