@@ -1,6 +1,6 @@
 """Read individuals, with their ancestry, their state and their evaluations."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from sqlalchemy import Connection, Row, Table, and_, func, select
@@ -29,7 +29,9 @@ def by_id(connection: Connection, experiment: int, ids: Iterable[int]) -> dict[i
     return found
 
 
-def everyone(connection: Connection, experiment: int, columns: list[str]) -> Iterable[Row[Any]]:
+def everyone(
+    connection: Connection, experiment: int, columns: list[str]
+) -> Iterable[Sequence[Any]]:
     """Each id with those columns, read as they are needed."""
     c = schema.individuals.c
     query = select(c.id, *(c[name] for name in columns)).where(c.experiment_id == experiment)
@@ -56,7 +58,8 @@ def first_to_reach(
         c.diverged == 0,
         fitness >= goal if maximize else fitness <= goal,
     )
-    return connection.scalar(query.order_by(c.id).limit(1))
+    trial: int | None = connection.scalar(query.order_by(c.id).limit(1))
+    return trial
 
 
 def places(connection: Connection, experiment: int) -> list[Place]:
