@@ -1,5 +1,6 @@
 """The web server: it listens on loopback alone, and lets in only those who have its token."""
 
+import gc
 import logging
 import os
 import secrets
@@ -20,7 +21,7 @@ from evod.api.lab import Lab
 from evod.core.errors import EvodError, InputError
 from evod.core.saving import save
 from evod.ui import pages, sql
-from evod.ui.site import Site, render
+from evod.ui.site import Site, compile_templates, render
 
 log = logging.getLogger(__name__)
 
@@ -54,6 +55,8 @@ def serve(open_lab: Callable[[], Lab], port: int | None, announce: Callable[[str
     else:
         raise InputError(f"Cannot listen on port {choice}: {reason}. Give another --port.")
     server = create_server(app, sockets=[listener], threads=6)
+    compile_templates()
+    gc.freeze()  # Else each view pays for full collections of all that was imported.
     announce(f"http://{HOST}:{listener.getsockname()[1]}/?token={token}")
     Thread(target=_chart_library, daemon=True).start()
     server.run()

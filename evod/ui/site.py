@@ -73,6 +73,11 @@ def link(view: str = "", **query: Any) -> str:
 _templates = environment("evod.ui", link)
 
 
+def compile_templates() -> None:
+    for name in _templates.list_templates():
+        _templates.get_template(name)
+
+
 def render(template: str, code: int = 200, **context: Any) -> Response:
     """A `brief` page leaves out all that takes work. An open page asks for one to stay live."""
     shared = {"request": request, "brief": "Evod-Brief" in request.headers, "state": ""}

@@ -23,7 +23,7 @@ MOMENTS, MEMBERS = 60, 8_000
 """The most populations that are read, and about the most members in all of them."""
 DOTS, BIRTHS = 400, 3_000
 """The most individuals that are plotted, and that judge the operators."""
-PEDIGREE = 20_000
+PEDIGREE = 10_000
 """The trials through which the founders' families are followed."""
 
 
