@@ -193,9 +193,9 @@ def test_the_genealogy_as_graphml(url):
 
 def test_status_and_best_agree_on_a_noisy_table():
     """There the recommendation goes by the scores' standard error, in the daemon and after it."""
-    rng = np.random.default_rng(0)
-    x = rng.normal(size=(200, 8))
-    y = x @ 0.7 ** np.arange(8) + rng.normal(size=200) > 0
+    rng = np.random.default_rng(5)
+    x = rng.normal(size=(80, 8))
+    y = x @ 0.7 ** np.arange(8) + rng.normal(size=80)
     experiment = evod.run(x, y, trials=60, training={"epochs": 2}, workers=0)
     best = max(row["score"] for row in experiment.front())
     assert experiment.best()["score"] < best - 0.003
