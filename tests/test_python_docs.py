@@ -45,8 +45,9 @@ def test_all_examples_run_inside_an_event_loop_as_in_a_notebook():
     assert all(Path(name).exists() for name in ("penguins.html", "rivals.html", "smallest.c"))
 
 
-def test_the_examples_of_a_function_run_and_print_what_the_page_says():
-    page = (ROOT / "docs" / "functions.md").read_text("utf-8")
+@pytest.mark.parametrize("path", ["docs/functions.md", "README.md"])
+def test_the_examples_of_a_function_run_and_print_what_the_page_says(path):
+    page = (ROOT / path).read_text("utf-8")
     Path("script.py").write_text("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)))
     done = subprocess.run(
         [sys.executable, "script.py"], capture_output=True, text=True, timeout=180
