@@ -80,11 +80,14 @@ def _shrink_file(database: Database) -> bool:
 
 
 def _rewrite_tables(database: Database) -> bool:
-    """While a rewrite waits for a reader the daemon waits for it, so it soon gives up."""
+    """While a rewrite waits for a reader the daemon waits for it, so it soon gives up.
+
+    It waits for just over a second, which is when Postgres makes autovacuum give way.
+    """
     tables = [name for name in metadata.tables if _is_wasteful(database, name)]
     for name in tables:
         with suppress(Unavailable):
-            limits = "SET lock_timeout = '1s'; SET statement_timeout = 0"
+            limits = "SET lock_timeout = '1200ms'; SET statement_timeout = 0"
             database.maintain(limits, f"VACUUM (FULL, ANALYZE) {name}")
     return not any(_is_wasteful(database, name) for name in tables)
 
@@ -92,7 +95,11 @@ def _rewrite_tables(database: Database) -> bool:
 def _is_wasteful(database: Database, name: str) -> bool:
     if name == daemon.name or name == "waiting":  # A daemon keeps filling the same room again.
         return False
-    query = f"SELECT pg_table_size('{name}'), sum(pg_column_size(t.*) + 8) FROM {name} t"
+    sizes = f"pg_table_size('{name}'), pg_indexes_size('{name}')"
+    query = f"SELECT {sizes}, coalesce(sum(pg_column_size(t.*) + 8), 0) FROM {name} t"
     with database.reading() as connection:
-        taken, needed = connection.exec_driver_sql(query).one()
-    return bool(taken - (needed or 0) > max(WORTH_REWRITING * taken, 2**16))
+        taken, indexed, needed = connection.exec_driver_sql(query).one()
+    # Autovacuum may have cut the table's empty end off, but it never shrinks an index.
+    # A fresh index is no larger than the rows that it points to.
+    unused_index = indexed - needed * (1 + len(metadata.tables[name].indexes))
+    return bool(max(taken - needed, unused_index) > max(WORTH_REWRITING * taken, 2**16))

@@ -6,7 +6,6 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from service.scene import submit
 from support import ROOT, output
 from support.history import history
 
@@ -73,12 +72,24 @@ def test_space_comes_back_where_the_living_and_the_dead_share_pages():
 
 
 def test_delete_gives_all_of_the_space_back(url):
-    empty = on_disk(submit(url, "kept"))
+    empty = on_disk(run(url, "kept", trials=5))
     lab = run(url, "a")
     full = on_disk(lab)
     assert lab.space()["bytes"] == pytest.approx(full, rel=0.05)
     assert "Deleted a. The database went from " in output("delete", "a", "--yes", "--url", url)
-    assert on_disk(lab) - empty < (full - empty) / 4
+    assert on_disk(lab) - empty < (full - empty) / 10
+
+
+def test_an_index_shrinks_too_when_postgres_has_already_vacuumed_its_table(postgres):
+    url = postgres.new_database()
+    empty = on_disk(run(url, "kept", trials=5))
+    lab = run(url, "a")
+    full = on_disk(lab)
+    with lab.database.writing() as connection:
+        connection.exec_driver_sql("DELETE FROM evaluations")
+    lab.database.maintain("VACUUM")
+    assert lab.delete("a")["complete"]
+    assert on_disk(lab) - empty < (full - empty) / 10
 
 
 def test_space_that_a_reader_holds_on_to_comes_back_with_the_next_trim(url):

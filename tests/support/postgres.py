@@ -23,7 +23,10 @@ def free_port():
 
 
 class Cluster:
-    """With `durable` it syncs to disk as a real one does, which a benchmark must pay for."""
+    """With `durable` it syncs and vacuums as a real one does, which a benchmark must pay for.
+
+    Without, nothing happens at a time that a test did not choose.
+    """
 
     def __init__(self, durable=False):
         self.port, self._durable, self._numbers = free_port(), durable, count()
@@ -44,7 +47,8 @@ class Cluster:
         return self
 
     def start(self):
-        options = f"-p {self.port} -h 127.0.0.1 -k '' -c fsync={self._durable}"
+        upkeep = f"-c fsync={self._durable} -c autovacuum={self._durable}"
+        options = f"-p {self.port} -h 127.0.0.1 -k '' {upkeep}"
         self._run("pg_ctl", "start", "--wait", "--pgdata=data", "--log=log", "-o", options)
 
     def stop(self, mode="fast"):
