@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from sqlalchemy import (
@@ -49,11 +50,12 @@ def populations(connection: Connection, experiment: int, trials: list[int]) -> l
 
 
 def _first_from(trial: ColumnElement[int], trials: Sequence[int]) -> ColumnElement[int]:
-    """The first of `trials` that is not before `trial`, or else the last: bisection in SQL."""
-    if not (half := len(trials) // 2):
-        return literal(trials[0])
-    earlier, later = _first_from(trial, trials[:half]), _first_from(trial, trials[half:])
-    return case((trial <= trials[half - 1], earlier), else_=later)
+    """The first of `trials` that is not before `trial`, or else the last.
+
+    A long run's moments lie on a log scale, so most stays are settled by the first few tests.
+    """
+    latest_first = [(trial > before, after) for before, after in pairwise(trials)][::-1]
+    return case(*latest_first, else_=trials[0]) if latest_first else literal(trials[0])
 
 
 def last_birth(connection: Connection, experiment: int) -> int:
