@@ -41,7 +41,7 @@ def save_curves(variants: Mapping[str, Sequence[Reader]], path: Path) -> None:
             for name, seeds in variants.items()
         }
     )
-    if len(found) != 1:
+    if len(found) != 1 or not found[0].has_results:
         raise InputError("Curves need experiments that have results, and all the same objective.")
     save(found[0].curves.file(kind), path)
 

@@ -56,6 +56,8 @@ def compare(
     everyone = [run for runs in variants.values() for run in runs]
     if not everyone:
         raise InputError("Name an experiment, a series or a study. `evod status` lists them.")
+    if goal is not None and not math.isfinite(goal):
+        raise InputError(f"The goal should be a number, not {goal}.")
     rows = {row["name"]: row for row in status_rows(everyone[0].database)}
     statuses = {name: [rows[run.name] for run in runs] for name, runs in variants.items()}
     objective = _shared_objective([runs[0] for runs in variants.values()])

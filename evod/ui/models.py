@@ -1,7 +1,7 @@
 """A model on the page: to try on typed values, and to download."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import date, timedelta
 from io import BytesIO
 from pathlib import Path
@@ -40,6 +40,15 @@ class Field(NamedTuple):
     value: str
     hint: str
     levels: list[str]
+    is_date: bool
+
+
+class Answer(NamedTuple):
+    text: str
+    shares: dict[str, float]
+    """Each class's probability, or each output's value."""
+    notes: Sequence[str]
+    """On values that are unlike any that the model knows."""
 
 
 def fields(model: Model, typed: Mapping[str, str]) -> list[Field]:
@@ -48,8 +57,8 @@ def fields(model: Model, typed: Mapping[str, str]) -> list[Field]:
     for column in Predictor(model).columns:
         features = [one for one in model.preprocessing.features if one.column == column]
         levels = [one.level for one in features if one.kind == "category"]
-        key = f"in.{column}"
-        found.append(Field(column, key, typed.get(key, ""), _hint(features[0]), levels))
+        key, is_date = f"in.{column}", features[0].kind == "date"
+        found.append(Field(column, key, typed.get(key, ""), _hint(features[0]), levels, is_date))
     return found
 
 
@@ -63,14 +72,14 @@ def _hint(feature: Feature) -> str:
     return f"{figure(feature.low)} to {figure(feature.high)}"
 
 
-def answer(predictor: Predictor, typed: list[Field]) -> tuple[str, dict[str, float]]:
-    """The prediction in words, and each class's probability or each output's value."""
+def answer(predictor: Predictor, typed: list[Field]) -> Answer:
     row = {field.column: [field.value.strip() or None] for field in typed} or {"row": ["0"]}
     found = predictor.predictions(row)
     said = found.columns()["prediction"][0]
     each = found.prediction if found.probabilities is None else found.probabilities
     shares = dict(zip(found.labels, each[0].tolist(), strict=True)) if len(found.labels) > 1 else {}
-    return figure(float(said)) if isinstance(said, np.floating) else str(said), shares
+    text = figure(float(said)) if isinstance(said, np.floating) else str(said)
+    return Answer(text, shares, found.notes)
 
 
 def download(experiment: Experiment, individual: int, name: str) -> Response:

@@ -1,5 +1,6 @@
 """One experiment as it stands. Each part is worked out when it is first asked for, and once."""
 
+import re
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -18,6 +19,9 @@ from evod.views.noise import Noise
 from evod.views.traits import Traits
 
 MOST_MEMBERS, MOST_GENES, MOST_EFFECTS, FAILURES = 100, 9, 9, 200
+
+_NUMBER = re.compile(r"0x\w+|-?\d[\d.e+-]*")
+"""Failures whose messages differ only in these have one cause."""
 
 
 class FailureGroup(NamedTuple):
@@ -161,7 +165,7 @@ class ExperimentView:
             count, latest = details.failures(connection, self.experiment.id, FAILURES)
         causes: dict[tuple[str, str], list[Any]] = {}
         for row in latest:
-            causes.setdefault((row.kind, row.message), []).append(row)
+            causes.setdefault((row.kind, _NUMBER.sub("", row.message)), []).append(row)
         groups = [FailureGroup(len(rows), rows[0]) for rows in causes.values()]
         return count, sorted(groups, key=lambda group: -group.times)
 

@@ -15,6 +15,8 @@ from evod.problems.functions.controller import Controller
 from evod.problems.functions.encoding import GenomeEncoding
 from evod.problems.functions.networks import NetworkGenome
 
+LINK = object()
+
 
 class Wiring(NamedTuple):
     network: Network
@@ -57,14 +59,22 @@ def _controller(genome: Controller, links: dict[str, float]) -> Wiring:
 
 
 def genes(problem: BaseProblem, genotype: str) -> dict[str, Any]:
-    """Its values by name. A network's are its connections, each True."""
+    """Its values by name. A network's are its connections, each with the value `LINK`."""
     if encoding := _network_encoding(problem):
-        return dict.fromkeys(_links(encoding, genotype), True)
+        return dict.fromkeys(_links(encoding, genotype), LINK)
     assert isinstance(problem.encoding, GenomeEncoding)
     value = problem.encoding.genome.read(genotype)
+    if isinstance(problem.encoding.genome, Controller):
+        return {_signed_link(link, weight): LINK for link, weight in value.items()}
     if isinstance(value, list):
         return {f"[{n}]": item for n, item in enumerate(value)}
     return value if isinstance(value, dict) else {"genome": value}
+
+
+def _signed_link(link: str, weight: float) -> str:
+    """Of a controller. Its hidden units have no fixed places, so they count as one."""
+    ends = [{"h": "hidden", "b": "bias"}.get(end[0], end) for end in link.split(">")]
+    return f"{' → '.join(ends)}, {'negative' if weight < 0 else 'positive'}"
 
 
 def _links(encoding: NetworkEncoding, genotype: str) -> list[str]:

@@ -96,7 +96,8 @@ class History:
     def families(self) -> tuple[list[int], dict[int, Doubles]]:
         """The early moments, and at those each founder's share of the population's pedigree.
 
-        A child's share is passed back to its parents in equal parts. The most lasting come first.
+        A child's share is passed back to its parents in equal parts. Those who held the most over
+        the whole time come first, since a restart ends every family.
         """
         moments = [moment for moment in self.moments if moment <= PEDIGREE]
         shares: dict[int, Doubles] = defaultdict(lambda: np.zeros(len(moments)))
@@ -110,7 +111,7 @@ class History:
                 part = shares.pop(child) / len(parents[child])
                 for parent in parents[child]:
                     shares[parent] += part
-        order = sorted(shares, key=lambda id_: (-shares[id_][-1], -shares[id_].sum(), id_))
+        order = sorted(shares, key=lambda id_: (-shares[id_].sum(), id_))
         return moments, {founder: shares[founder] for founder in order}
 
     def payoffs(self) -> list[Payoff]:

@@ -31,6 +31,7 @@ def environment(package: str, link: Callable[..., str | None]) -> Environment:
         "setting": _setting,
         "commands": _commands,
         "sentence": _sentence,
+        "breakable": _breakable,
     }
     return pages
 
@@ -42,6 +43,11 @@ def _setting(value: Any) -> str:
 def _commands(text: str) -> Markup:
     """Messages put commands in backquotes."""
     return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
+
+
+def _breakable(name: str) -> Markup:
+    """In a narrow window, a variant's name is broken between its keys."""
+    return Markup(",<wbr>").join(name.split(","))
 
 
 def _sentence(line: str) -> str:

@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterable
+from itertools import cycle
 
 import numpy as np
 
@@ -23,6 +24,11 @@ FAINT, PAPER = "#f1f3f5", "#ffffff"
 def colour(value: float | None) -> str:
     """The colour of a weight or a gain, by its sign."""
     return MUTED if not value else POSITIVE if value > 0 else NEGATIVE
+
+
+def inks(names: Iterable[str]) -> dict[str, str]:
+    """A colour for each. When the palette runs out, it starts again."""
+    return dict(zip(names, cycle(PALETTE), strict=False))
 
 
 def strengths(network: Network, weights: Floats | None) -> list[float]:

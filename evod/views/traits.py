@@ -15,7 +15,7 @@ import numpy as np
 from evod.core.arrays import Doubles
 from evod.problems.functions.text import short
 from evod.store import trends
-from evod.views.genomes import genes
+from evod.views.genomes import LINK, genes
 from evod.views.history import History
 
 SAMPLE, GENES = 20, 100_000
@@ -48,7 +48,7 @@ class Traits:
         ]
 
     def _trait(self, name: str, value: Any) -> str:
-        if value is True:
+        if value is LINK:
             return name
         if name not in self._edges or type(value) not in (int, float):
             return f"{name} = {value if type(value) is int else short(value, 40)}"
@@ -57,7 +57,7 @@ class Traits:
             return f"{name} < {edges[0]:g}"
         if above == len(edges):
             return f"{name} ≥ {edges[-1]:g}"
-        return f"{name}: {edges[above - 1]:g} to {edges[above]:g}"
+        return f"{edges[above - 1]:g} ≤ {name} < {edges[above]:g}"
 
     def distance(self) -> list[float | None]:
         """At each moment, the share of a member's traits that another member lacks."""

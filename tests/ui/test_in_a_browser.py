@@ -131,7 +131,7 @@ def test_a_study_shows_the_figures_of_compare(home, lab):
     check_figures(follow(home, "study"))
     shown = home.get_by_role("region", name="Variants").locator("tbody tr").all_inner_texts()
     for line, row in zip(shown, lab.compare("study"), strict=True):
-        assert line.split()[:3] == [row["name"], "3", figure(row["median"])]
+        assert line.split()[:3] == [row["name"].removeprefix("study:"), "3", figure(row["median"])]
     follow(home, "Experiments")
     home.get_by_label("Compare xor").check()
     home.get_by_label("Compare flaky").check()

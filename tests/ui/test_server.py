@@ -108,6 +108,7 @@ def test_the_sealed_rows_are_scored_once_after_a_run_and_never_during_it(monkeyp
     assert scoring.call_count == 1
     answer = run.model().predict({"x": [0.5]})[0]
     assert f">{answer:.4g}<" in web.get("/individual/model?name=sine&in.x=0.5&try").text
+    assert "outside what the model knows" in web.get("/individual/model?name=sine&in.x=99&try").text
 
 
 def test_the_first_release_s_runs_and_a_random_search_can_be_looked_at():
@@ -131,6 +132,7 @@ def test_runs_with_nothing_to_show_say_why():
     look_at_everything(web, "bad")
     assert "ZeroDivisionError" in web.get("/").text
     assert "Every evaluation has failed" in web.get("/experiment?name=bad").text
+    assert ">winner<" not in web.get("/individual?name=bad").text
     evod.open().pause("later")
     for tab in TABS:
         assert web.get(f"/experiment{tab}?name=later").status_code == 200

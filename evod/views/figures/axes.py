@@ -1,7 +1,7 @@
 """The scales and layers that charts are made of. A row's place is its `x` and its `y`."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from evod.core.objective import Objective
@@ -9,6 +9,9 @@ from evod.views.figures.figure import Spec
 from evod.views.history import LONG
 
 Number = float | None
+
+OWN_INK: Spec = {"color": {"field": "ink", "type": "nominal", "scale": None}}
+"""A channel that gives each row the colour in its `ink`."""
 
 
 def chart(x: Spec, y: Spec, *layers: Spec, height: int = 250) -> Spec:
@@ -65,23 +68,32 @@ def number_axis(
     if high > log_from * low > 0:
         margin = (high / low) ** 0.05
         return _log_axis(title, low / margin, high * margin, ",~g")
-    margin = max(0.05 * (high - low), 1e-5 * abs(high)) if high > low else 0.05 * (abs(high) or 1)
-    if len(known) > 2 and high - low >= 1 and all(value.is_integer() for value in known):
+    margin = max(0.05 * (high - low), 1e-9 * abs(high)) if high > low else 0.05 * (abs(high) or 1)
+    if all(value.is_integer() for value in known) and (len(known) > 2 or high == low > 1):
         axis["tickMinStep"] = 1
     return _axis(title, {"domain": [low - margin, high + margin]}, tickCount=6, **axis)
 
 
 def fitness_axis(
-    objective: Objective, values: Iterable[Number], dots: Iterable[Number] = ()
+    objective: Objective, values: Iterable[Number], dots: Iterable[Number] = (), share: float = 0.95
 ) -> Spec:
-    """It spans `values`, and the `dots` but for the very worst of them."""
+    """It spans `values`, and the best `share` of the `dots`."""
     rest = sorted(_finite(dots), key=objective.loss)
-    shown = [*_finite(values), *rest[: len(rest) - len(rest) // 20]]
+    shown = [*_finite(values), *rest[: math.ceil(share * len(rest))]]
     title = f"{objective.name} ({'higher' if objective.maximize else 'lower'} is better)"
     if objective.name == "R²" and max(shown, default=0) > 0:
         shown = [max(value, -0.2) for value in shown]
-    percent: Spec = {"format": "~%"} if (objective.form or "").endswith("%") else {}
-    return number_axis(title, shown, log_from=math.inf if objective.maximize else 8, **percent)
+    log_from = math.inf if objective.maximize else 8
+    return number_axis(title, shown, log_from=log_from, **label_format(objective))
+
+
+def label_format(objective: Objective) -> Spec:
+    return {"format": "~%"} if (objective.form or "").endswith("%") else {}
+
+
+def count_axis(title: str, last: int) -> Spec:
+    """From 1 to `last`."""
+    return number_axis(title, [0.5, last + 0.5], log_from=math.inf, tickMinStep=1, format="d")
 
 
 def trials_axis(last: int) -> Spec:
@@ -100,7 +112,7 @@ def name_axis(names: Sequence[str], **axis: Any) -> Spec:
     return {"type": "nominal", "scale": {"domain": list(names)}, "axis": look}
 
 
-def colours(names: Sequence[str], inks: Sequence[str]) -> Spec:
-    """A channel that colours each row by its `name`."""
-    scale = {"domain": list(names), "range": list(inks)}
-    return {"color": {"field": "name", "type": "nominal", "scale": scale, "title": None}}
+def by_name(channel: str, values: Mapping[str, Any]) -> Spec:
+    """A channel, such as `color`, that gives each row the value for its `name`."""
+    scale = {"domain": list(values), "range": list(values.values())}
+    return {channel: {"field": "name", "type": "nominal", "scale": scale, "title": None}}

@@ -8,9 +8,17 @@ import numpy as np
 from evod.core.objective import Objective
 from evod.core.wording import figure
 from evod.problems.tables.search.importance import Effect
-from evod.views.figures.axes import chart, colours, layer, name_axis, number_axis, share_axis
+from evod.views.figures.axes import (
+    by_name,
+    chart,
+    label_format,
+    layer,
+    name_axis,
+    number_axis,
+    share_axis,
+)
 from evod.views.figures.figure import Figure, Spec
-from evod.views.style import PALETTE, POSITIVE, labels
+from evod.views.style import PALETTE, POSITIVE, inks, labels
 
 MOST_BARS, MOST_LEVELS = 20, 12
 DAY = 86_400_000
@@ -22,9 +30,8 @@ def importance(objective: Objective, losses: Mapping[str, float]) -> Figure:
         {"x": 0, "x2": loss, "y": name, "tip": f"{name}: {objective.text(loss)}"}
         for name, loss in zip(labels(losses)[:MOST_BARS], losses.values(), strict=False)
     ]
-    percent: Spec = {"format": "~%"} if (objective.form or "").endswith("%") else {}
     ends = [0.0, *(row["x2"] for row in rows)]
-    x = number_axis(f"{objective.name} lost when it is shuffled", ends, **percent)
+    x = number_axis(f"{objective.name} lost when it is shuffled", ends, **label_format(objective))
     x["scale"]["domain"][0] = min(ends)
     y = name_axis([row["y"] for row in rows])
     bars = layer("bar", rows, color=POSITIVE, size=14, cornerRadius=3)
@@ -40,14 +47,14 @@ def effects(found: Sequence[Effect]) -> dict[str, Figure]:
         y = number_axis(names[0], [row[0] for one in found for row in one.answers])
     else:
         y = share_axis("probability")
-    inks = {names[n]: ink for n, ink in zip(shown, PALETTE, strict=False)}
-    return {effect.column: _effect(effect, shown, inks, y) for effect in found}
+    colours = inks(names[n] for n in shown)
+    return {effect.column: _effect(effect, shown, colours, y) for effect in found}
 
 
-def _effect(effect: Effect, shown: list[int], inks: Mapping[str, str], y: Spec) -> Figure:
+def _effect(effect: Effect, shown: list[int], colours: Mapping[str, str], y: Spec) -> Figure:
     places: dict[int, Any] = dict(enumerate(effect.values))
-    by_name = effect.kind == "category" or sum(value is not None for value in effect.values) < 2
-    if by_name:
+    is_named = effect.kind == "category" or sum(value is not None for value in effect.values) < 2
+    if is_named:
         away = np.abs(effect.answers - np.mean(effect.answers, axis=0)).max(axis=1)
         kept = sorted(np.argsort(-away, kind="stable")[:MOST_LEVELS].tolist())
         levels = ("(missing)" if places[n] is None else str(places[n]) for n in kept)
@@ -65,11 +72,11 @@ def _effect(effect: Effect, shown: list[int], inks: Mapping[str, str], y: Spec) 
     rows = [
         {"x": place, "y": (answer := float(effect.answers[n][label])), "name": name}
         | {"tip": f"{name}: {figure(answer) if len(effect.labels) == 1 else f'{answer:.0%}'}"}
-        for label, name in zip(shown, inks, strict=False)
+        for label, name in zip(shown, colours, strict=True)
         for n, place in places.items()
     ]
-    ink = colours(list(inks), list(inks.values()))
-    layers = [] if by_name else [layer("line", rows, ink, strokeWidth=2.2, strokeJoin="round")]
-    layers.append(layer("circle", rows, ink, size=80, opacity=0.85 * by_name))
-    key = {name: (colour, "line") for name, colour in inks.items() if len(effect.labels) > 1}
+    ink = by_name("color", colours)
+    layers = [] if is_named else [layer("line", rows, ink, strokeWidth=2.2, strokeJoin="round")]
+    layers.append(layer("circle", rows, ink, size=80, opacity=0.85 * is_named))
+    key = {name: (colour, "line") for name, colour in colours.items() if len(effect.labels) > 1}
     return Figure(chart(x, y, *layers, height=150), key)

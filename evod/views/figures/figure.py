@@ -21,10 +21,11 @@ _WORDS = {"labelColor": MUTED, "labelFont": FONT, "labelFontSize": 11}
 _TITLES = {"titleColor": MUTED, "titleFont": FONT, "titleFontSize": 11, "titleFontWeight": 400}
 _LINES = {"domain": False, "ticks": False, "gridColor": RULE, "labelPadding": 6, "titlePadding": 8}
 _LEGEND = {"orient": "bottom", "direction": "vertical", "labelLimit": 600, "symbolOpacity": 1}
+_SAMPLES = {"symbolType": "stroke", "symbolSize": 400}
 _THEME = {
     "aria": False,
     "axis": _WORDS | _TITLES | _LINES | {"labelSeparation": 8, "labelLimit": 270},
-    "legend": _WORDS | _LEGEND,
+    "legend": _WORDS | _LEGEND | _SAMPLES,
     "text": {"font": FONT, "fill": INK, "baseline": "middle"},
     "view": {"stroke": None},
 }

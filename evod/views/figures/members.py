@@ -1,7 +1,6 @@
 """Charts of individuals: the population, the front, and what one of them scored."""
 
 from collections.abc import Mapping, Sequence
-from itertools import cycle, islice
 from statistics import median
 from typing import Any
 
@@ -11,8 +10,10 @@ from evod.core.trial import Individual
 from evod.core.wording import Row, figure
 from evod.problems.functions.text import short
 from evod.views.figures.axes import (
+    OWN_INK,
+    by_name,
     chart,
-    colours,
+    count_axis,
     fitness_axis,
     layer,
     name_axis,
@@ -20,7 +21,7 @@ from evod.views.figures.axes import (
 )
 from evod.views.figures.figure import Figure, Spec
 from evod.views.noise import Noise
-from evod.views.style import DOT, INK, MUTED, NEGATIVE, PALETTE, POSITIVE, labels, plain
+from evod.views.style import DOT, INK, MUTED, NEGATIVE, POSITIVE, inks, labels, plain
 
 _BASELINES = {"linear_score": ("linear model", INK), "trivial_score": ("trivial guess", DOT)}
 
@@ -52,7 +53,7 @@ def population(noise: Noise, ranked: Sequence[Individual]) -> Figure:
     bars = [row | {"y": max(row["y"], y["scale"]["domain"][0])} for row in bars]
     area = {"field": "count", "type": "quantitative", "scale": {"range": [30, 170]}}
     spec = chart(
-        number_axis("rank", [0.5, len(ranked) + 0.5], tickMinStep=1, log_from=1e9, format="d"),
+        count_axis("rank", len(ranked)),
         y,
         layer("rule", bars, color=POSITIVE, opacity=0.45, strokeWidth=1.5),
         layer("circle", dots, {"size": area}, color=POSITIVE, opacity=1),
@@ -112,11 +113,10 @@ def evaluations(
         {"x": x, "y": value, "ink": ink, "tip": f"{source}: {figure(value)}"}
         for x, (source, ink, value) in enumerate(parts, 1)
     ]
-    ink = {"color": {"field": "ink", "type": "nominal", "scale": None}}
     spec = chart(
-        number_axis("evaluation", [0.5, len(rows) + 0.5], tickMinStep=1, log_from=1e9, format="d"),
+        count_axis("evaluation", len(rows)),
         fitness_axis(objective, [row["y"] for row in rows]),
-        layer("circle", rows, ink, size=50 if len(rows) < 60 else 20, opacity=0.85),
+        layer("circle", rows, OWN_INK, size=50 if len(rows) < 60 else 20, opacity=0.85),
         height=170,
     )
     key = {"in the search": (POSITIVE, "dot")}
@@ -124,20 +124,19 @@ def evaluations(
 
 
 def growth(objective: Objective, steps: Sequence[Row]) -> Figure:
-    labels = [f"module {s['module']} gained a unit" if s["module"] else "at birth" for s in steps]
+    names = [f"module {s['module']} gained a unit" if s["module"] else "at birth" for s in steps]
     rows = [
-        {"x": step["connections"], "y": step["tsse"], "name": label}
-        for step, label in zip(steps, labels, strict=True)
+        {"x": step["connections"], "y": step["tsse"], "name": name}
+        for step, name in zip(steps, names, strict=True)
     ]
-    names = sorted(set(labels))
-    inks = list(islice(cycle(PALETTE), len(names)))
+    colours = inks(sorted(set(names)))
     spec = chart(
         number_axis("connections", [row["x"] for row in rows]),
         fitness_axis(objective, [row["y"] for row in rows]),
         layer("line", rows, color=DOT),
-        layer("circle", rows, colours(names, inks), size=70, opacity=1),
+        layer("circle", rows, by_name("color", colours), size=70, opacity=1),
     )
-    return Figure(spec, {name: (ink, "dot") for name, ink in zip(names, inks, strict=True)})
+    return Figure(spec, {name: (ink, "dot") for name, ink in colours.items()})
 
 
 def gene(problem: BaseProblem, tried: Mapping[Individual, Any], winning: Any) -> Figure:
@@ -165,17 +164,18 @@ def gene(problem: BaseProblem, tried: Mapping[Individual, Any], winning: Any) ->
 def results(objective: Objective, groups: Mapping[str, Mapping[str, float]]) -> Figure:
     """For each name, the result of each of its seeds, and their median."""
     names = labels(groups, 70)
-    inks, dots, middles = list(islice(cycle(PALETTE), len(names))), list[Spec](), list[Spec]()
+    dots, middles = list[Spec](), list[Spec]()
     for name, seeds in zip(names, groups.values(), strict=True):
-        middles.append({"x": median(seeds.values()) if seeds else None, "y": name})
+        middles.append({"x": median(seeds.values()), "y": name})
         for seed, value in seeds.items():
             tip = f"{plain(seed, 70)}: {objective.text(value)}"
             dots.append({"x": value, "y": name, "name": name, "tip": tip})
+    lines = max(name.count(",") for name in names) + 1  # One for each key that was swept.
     spec = chart(
         fitness_axis(objective, [row["x"] for row in dots]),
-        name_axis(names, grid=True),
-        layer("circle", dots, colours(names, inks), size=80, opacity=0.7),
+        name_axis(names, grid=True, labelExpr="split(datum.label, ',')", labelOffset=6 - 6 * lines),
+        layer("circle", dots, by_name("color", inks(names)), size=80, opacity=0.7),
         layer("tick", middles, color=INK, thickness=2, size=22, opacity=1),
-        height=max(34 * len(names), min(80 * len(names), 320)),
+        height=max((20 + 14 * lines) * len(names), min(80 * len(names), 320)),
     )
     return Figure(spec, {"a seed": (MUTED, "dot"), "median": (INK, "line")})

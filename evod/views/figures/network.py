@@ -59,7 +59,7 @@ def network(wiring: Wiring, gap: float = 190) -> Figure:
         spec["scales"] = [
             {"name": "sign", "type": "ordinal", "domain": [*key], "range": [*key.values()]}
         ]
-        spec["legends"] = [{"stroke": "sign", "symbolType": "stroke", "direction": "horizontal"}]
+        spec["legends"] = [{"stroke": "sign", "direction": "horizontal"}]
     spec |= {"height": layout.height, "width": step * (layout.columns - 1)}
     return Figure(spec, {label: (ink, "line") for label, ink in key.items()})
 

@@ -1,15 +1,15 @@
 """Charts of a search over time."""
 
 from collections.abc import Mapping, Sequence
-from itertools import cycle, islice
 from statistics import fmean
 
 import numpy as np
 
 from evod.core.arrays import Doubles
 from evod.views.figures.axes import (
+    OWN_INK,
+    by_name,
     chart,
-    colours,
     fitness_axis,
     layer,
     name_axis,
@@ -21,10 +21,12 @@ from evod.views.figures.figure import Figure, Spec
 from evod.views.figures.members import point
 from evod.views.history import LONG, History
 from evod.views.noise import Noise
-from evod.views.style import DOT, INK, MUTED, NEGATIVE, PALETTE, POSITIVE, labels
+from evod.views.style import DOT, INK, MUTED, NEGATIVE, PALETTE, POSITIVE, inks, labels
 from evod.views.traits import Traits
 
 MOST_ISLANDS = 16
+MOST_CURVES = 2 * len(PALETTE)
+"""Each colour is used twice: solid, and then dashed."""
 
 
 def progress(history: History, noise: Noise) -> Figure:
@@ -48,9 +50,8 @@ def progress(history: History, noise: Noise) -> Figure:
         for x, leader in home.items()
     ]
     ends = [row[e] for row in band[-1:] for e in ("y", "y2") if row[e] != problem.objective.least]
-    y = fitness_axis(
-        problem.objective, [r["y"] for r in best + middle] + ends, [r["y"] for r in dots]
-    )
+    lines = [row["y"] for row in best + middle]
+    y = fitness_axis(problem.objective, lines + ends, [row["y"] for row in dots], share=0.7)
     if least := y["scale"].get("type") == "log" and y["scale"]["domain"][0]:
         band = [row | {"y": max(row["y"], least)} for row in band]
     spec = chart(
@@ -81,6 +82,7 @@ def sizes(history: History, name: str) -> Figure:
         number_axis(name, [row["y"] for row in best + mean]),
         layer("line", mean, color=NEGATIVE, strokeWidth=1.5),
         layer("line", best, color=POSITIVE, strokeWidth=2.5, strokeJoin="round"),
+        height=170,
     )
     return Figure(spec, {"best member": (POSITIVE, "line"), "population mean": (NEGATIVE, "line")})
 
@@ -105,20 +107,20 @@ def _rows(moments: Sequence[int], values: Sequence[float | None]) -> list[Spec]:
 def families(moments: Sequence[int], shares: Mapping[int, Doubles]) -> Figure:
     """The most lasting founders, stacked, and all the others as one."""
     named = list(shares)[: len(PALETTE)]
-    names, inks = [f"founder {id_}" for id_ in named], [*PALETTE[: len(named)]]
+    colours = inks(f"founder {id_}" for id_ in named)
     rows, floor = list[Spec](), np.zeros(len(moments))
-    for name, id_ in zip(names, named, strict=True):
+    for name, id_ in zip(colours, named, strict=True):
         about = {"name": name, "individual": id_, "tip": f"{name}: {shares[id_][-1]:.0%} at last"}
         ends = zip(moments, floor, floor := floor + shares[id_], strict=True)
         rows += [{"x": x, "y": low, "y2": high} | about for x, low, high in ends]
-    key = {name: (ink, "dot") for name, ink in zip(names, inks, strict=True)}
+    key = {name: (ink, "dot") for name, ink in colours.items()}
     key |= {f"{others:,} others": (DOT, "dot")} if (others := len(shares) - len(named)) else {}
     rest = [row | {"y2": 1} for row in _rows(moments, floor.tolist())]
     spec = chart(
         trials_axis(moments[-1]),
         share_axis(None),
         layer("area", rest, color=DOT, opacity=0.5),
-        layer("area", rows, colours(names, inks), opacity=0.9),
+        layer("area", rows, by_name("color", colours), opacity=0.9),
     )
     return Figure(spec, key)
 
@@ -137,10 +139,7 @@ def frequencies(traits: Traits) -> Figure:
                 rows[-1]["x2"] = end
             elif share:
                 rows.append({"x": start, "x2": end, "share": share, "tip": tip} | about)
-    channels = {
-        "opacity": {"field": "share", "type": "quantitative", "scale": None},
-        "color": {"field": "ink", "type": "nominal", "scale": None},
-    }
+    channels = OWN_INK | {"opacity": {"field": "share", "type": "quantitative", "scale": None}}
     y = name_axis(list(names.values()))
     y["scale"]["paddingInner"] = 0.15
     spec = chart(
@@ -164,13 +163,15 @@ def curves(groups: Mapping[str, Sequence[History]]) -> Figure:
             tip = f"{name}\n{objective.text(middle)} after {x:,} trials"
             lines.append({"x": x, "y": middle, "name": name, "tip": tip})
             bands.append({"x": x, "y": low, "y2": high, "name": name})
-    inks = list(islice(cycle(PALETTE), len(names)))
+    colours, dashed = inks(names), names[len(PALETTE) :]
+    ink = by_name("color", colours)
+    dash = by_name("strokeDash", {name: [5, 3] if name in dashed else [1, 0] for name in names})
     spec = chart(
         trials_axis(max(row["x"] for row in lines)),
         fitness_axis(objective, [row[end] for row in bands for end in ("y", "y2")]),
-        layer("area", bands, colours(names, inks), opacity=0.16),
-        layer("line", lines, colours(names, inks), strokeWidth=2.2, strokeJoin="round"),
-        layer("circle", lines, colours(names, inks), size=70, opacity=0),
+        layer("area", bands, ink, opacity=min(0.16, 0.6 / len(names))),
+        layer("line", lines, ink | dash, strokeWidth=2.2, strokeJoin="round"),
+        layer("circle", lines, size=70, opacity=0),
         height=300,
     )
-    return Figure(spec, {name: (ink, "line") for name, ink in zip(names, inks, strict=True)})
+    return Figure(spec, {n: (colours[n], "dash" if n in dashed else "line") for n in names})
