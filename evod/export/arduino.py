@@ -5,7 +5,7 @@ from pathlib import Path
 
 from evod.core.errors import InputError
 from evod.core.saving import save
-from evod.export.source_text import fill, stem
+from evod.export.source_text import fill_c, stem
 from evod.networks.model import Model
 
 _MADE_BY = "author=evod"
@@ -25,10 +25,9 @@ def write(
 ) -> None:
     """An integer model has `readings`, and one in `float` has `columns` of numbers and of texts."""
     name = stem(header_name(folder))
-    sketch = fill(
+    sketch = fill_c(
         "sketch.ino.jinja",
-        name=name,
-        NAME=name.upper(),
+        f"{name}.h",
         target=model.preprocessing.target,
         readings=readings,
         numbers=columns[0],

@@ -9,7 +9,7 @@ from evod.core.errors import InputError
 from evod.core.names import distinct
 from evod.export.rows import is_scaled
 from evod.export.self_test import TOLERANCE, Example
-from evod.export.source_text import comment, fill, identifier, stem
+from evod.export.source_text import comment, fill_c, identifier, stem
 from evod.networks.model import Model
 from evod.networks.network import BIAS
 from evod.networks.preprocessing import CLIP, Feature
@@ -64,12 +64,9 @@ def render(model: Model, file_name: str, single: bool, tests: Sequence[Example])
         activations[network.hidden :] = ["linear"] * network.outputs
     numbers, texts = columns(model, file_name)
 
-    return fill(
+    return fill_c(
         "model.c.jinja",
-        file_name=file_name,
-        is_header=file_name.lower().endswith(".h"),
-        name=name,
-        NAME=name.upper(),
+        file_name,
         real="float" if single else "double",
         f="f" if single else "",
         constant=_single if single else _double,

@@ -16,6 +16,13 @@ def fill(template: str, **values: object) -> str:
     return _environment().get_template(template).render(values)
 
 
+def fill_c(template: str, file_name: str, **values: object) -> str:
+    """With what follows from the name of the C file that it makes or includes."""
+    name, is_header = stem(file_name), file_name.lower().endswith(".h")
+    names = {"file_name": file_name, "is_header": is_header, "name": name, "NAME": name.upper()}
+    return fill(template, **names, **values)
+
+
 @cache
 def _environment() -> "Environment":
     """Imported late, since loading a JSON model comes through this package too."""

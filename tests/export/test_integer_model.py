@@ -162,3 +162,12 @@ def test_test_rows_are_scored_and_change_nothing(tmp_path):
     assert (report.compared_on, report.rows, report.changed) == ("test", 200, 0)
     assert report.test_score == pytest.approx(1 - 0.25 / targets.var(), abs=1e-3)
     assert report.test_score != report.float_test_score
+
+
+def test_columns_that_c_spells_alike_keep_their_names_in_every_network(tmp_path):
+    features = tuple(Feature(column, "number") for column in ("温度", "давление", "x+", "x-"))
+    network = Network(4, 1, (Unit((1, 3), "linear"),))
+    model = Model(network, np.float32([1, 1]), Preprocessing(features, QUANTITY))
+    export(model, path := tmp_path / "m.h", integer=True)
+    assert 'M_READING_COLUMN_2, /* "давление"' in path.read_text("utf-8")
+    assert 'M_READING_X_2, /* "x-"' in path.read_text("utf-8")

@@ -16,7 +16,8 @@ from evod.export.integer.arithmetic import (
 )
 from evod.export.integer.quantize import answer_reading
 from evod.export.integer.readings import HOUR, MINUTE, Reading
-from evod.export.source_text import comment, fill, identifier, stem
+from evod.export.rows import by_column
+from evod.export.source_text import comment, fill_c, identifier, stem
 from evod.networks.chip_size import WORD
 from evod.networks.model import Model
 
@@ -35,9 +36,16 @@ class Named(NamedTuple):
     example: str
 
 
-def named(name: str, readings: Sequence[Reading], typical: Sequence[int]) -> list[Named]:
-    prefix = name.upper()
-    columns = distinct(_word(r.column, "COLUMN") + _cycle(r) for r in readings)
+def named(
+    model: Model, file_name: str, readings: Sequence[Reading], typical: Sequence[int]
+) -> list[Named]:
+    """Columns that C would spell alike are numbered among all of the table's, used or not.
+
+    A program that is built with another of the table's networks then cannot mix them up.
+    """
+    prefix, every = stem(file_name).upper(), by_column(model.preprocessing.features)
+    words = dict(zip(every, distinct(_word(column, "COLUMN") for column in every), strict=True))
+    columns = distinct(words[reading.column] + _cycle(reading) for reading in readings)
     constants = iter(
         distinct(
             f"{prefix}_CODE_{column}_{_word(level, 'TEXT')}"
@@ -48,13 +56,13 @@ def named(name: str, readings: Sequence[Reading], typical: Sequence[int]) -> lis
     found = []
     for column, reading, usual in zip(columns, readings, typical, strict=True):
         codes = [(next(constants), code, level) for level, code in reading.codes.items()]
-        note = f"{comment(reading.column)}, {note_on(reading)}"
+        note = f"{comment(reading.column)}, {_note(reading)}"
         example = codes[0][0] if codes else str(usual)
         found.append(Named(reading.column, f"{prefix}_READING_{column}", note, codes, example))
     return found
 
 
-def note_on(reading: Reading) -> str:
+def _note(reading: Reading) -> str:
     """How a value becomes this reading."""
     if reading.codes:
         return "as one of its codes"
@@ -80,23 +88,20 @@ def render(
     test_rows: Array,
 ) -> str:
     """`twin` is that of `model`. With any `test_rows`, the file has a self-test of them."""
-    name, target = stem(file_name), model.preprocessing.target
+    prefix, target = stem(file_name).upper(), model.preprocessing.target
     units = twin.hidden + twin.outputs
     sources = [source for unit in units for source in unit.sources]
     weights = [weight for unit in units for weight in unit.weights]
     source_bits = WORD - twin.weight_bits
     if source_bits:
         weights = [w * 2**source_bits + s for w, s in zip(weights, sources, strict=True)]
-    labels = distinct(f"{name.upper()}_LABEL_{_word(label, 'TEXT')}" for label in target.labels)
+    labels = distinct(f"{prefix}_LABEL_{_word(label, 'TEXT')}" for label in target.labels)
     answer = answer_reading(target)
     zero = f", counted from {answer.zero:.15g}" if answer.zero else ""
     answers = twin.answers(test_rows).tolist()
-    return fill(
+    return fill_c(
         "integer/header.c.jinja",
-        file_name=file_name,
-        is_header=file_name.lower().endswith(".h"),
-        name=name,
-        NAME=name.upper(),
+        file_name,
         model=twin,
         target=target,
         connections=model.network.connections,

@@ -13,7 +13,6 @@ from evod.export.integer.quantize import answer_reading, quantize
 from evod.export.integer.readings import Reading, Readings
 from evod.export.rows import Rows, some_inputs
 from evod.export.self_test import varied_rows
-from evod.export.source_text import stem
 from evod.networks.chip_size import WORD, Parts
 from evod.networks.model import Model
 from evod.networks.preprocessing import Target
@@ -113,7 +112,7 @@ class Conversion(NamedTuple):
         middle = np.full((1, self.model.network.inputs), -1e-9, np.float32)
         usual = self.plan.of(middle)[0]
         usual[usual == MISSING] = 0
-        return c_format.named(stem(file_name), self.plan.all, usual.tolist())
+        return c_format.named(self.model, file_name, self.plan.all, usual.tolist())
 
     def render(self, file_name: str, self_test: bool = False) -> str:
         parts = Parts.of(self.model.network, self.model.preprocessing)
