@@ -5,6 +5,7 @@
 
 import argparse
 import logging
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -74,6 +75,31 @@ def honesty(tables, run):
         )
 
 
+def keyless_table(rng, groups, rows, columns, spread, are_classes):
+    """Shuffled. Half of the target goes with one input, and half with the group alone."""
+    who = rng.permutation(np.repeat(np.arange(groups), rows))
+    centers, levels = rng.normal(size=(groups, columns)), rng.normal(size=groups)
+    inputs = centers[who] + rng.normal(0, spread, (len(who), columns))
+    target = inputs[:, 0] + levels[who] + rng.normal(0, 0.3, len(who))
+    target = (centers[:, 0] + levels > 0)[who] if are_classes else target
+    return pd.DataFrame(inputs).add_prefix("x").assign(target=target)
+
+
+def keyless(rng, run):
+    """A score misleads if the truth is below its interval, and over 5 points below itself."""
+    heading("spread", "tables", "found", "of those, mislead", "missed", "of those, mislead")
+    for spread in 0.15, 0.35, 0.6, 1.0:
+        misleads = {True: [], False: []}
+        for size, *kind in product([(15, 100), (50, 30), (200, 6)], [4, 8, 20], [False, True]):
+            experiment = run(keyless_table(rng, *size, kind[0], spread, kind[1]))
+            truth = experiment.score(keyless_table(rng, 2000, 1, kind[0], spread, kind[1]))["score"]
+            best = experiment.best()
+            lowest = min(best["interval"][0], best["test_score"] - 0.05)
+            misleads[best["groups"] is not None].append(truth < lowest)
+        counts = [count(cases) for cases in misleads.values() for count in (len, sum)]
+        row(*map(str, (spread, counts[0] + counts[2], *counts)))
+
+
 def calibration(folder, run):
     heading("table", "rate", "mean probability", "Brier", "uncalibrated", "a constant's", "score")
     for name in "bank_marketing", "bank_marketing_900", "adult_600", "spambase_400", "pima":
@@ -95,7 +121,7 @@ def independent_tables(folder):
 
 
 def main(arguments):
-    parts = ["real", "made-up", "calibration", "independent"]
+    parts = ["real", "made-up", "no-key", "calibration", "independent"]
     parser = argparse.ArgumentParser("scripts/benchmark splits", description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--only", choices=parts, action="append")
@@ -115,6 +141,8 @@ def main(arguments):
                 honesty(real_tables(given.folder / "ordered", rng), run)
             elif part == "made-up":
                 honesty(made_up_tables(rng), run)
+            elif part == "no-key":
+                keyless(rng, run)
             elif part == "calibration":
                 calibration(given.folder / "suite", run)
             else:

@@ -178,10 +178,10 @@ def test_words_among_codes_and_a_last_grade_are_no_flaws(cells, role):
     assert (summary.rows, summary.columns[0].role, summary.columns[0].detail) == (120, *role)
 
 
-def test_a_last_row_of_means_is_refused():
+def test_a_last_row_of_means_is_skipped():
     cells = {"c": [*cycle("u", "v"), "Average"], "x": [*NOISE, NOISE.mean().round(2)]}
-    with pytest.raises(InputError, match="last row"):
-        prepared(saved(cells | {"y": [*NOISE**2, (NOISE**2).mean()]}))
+    cells["y"] = [*NOISE**2, (NOISE**2).mean()]
+    assert prepared(saved(cells)).summary.rows == prepared(cells).summary.rows == 120
 
 
 @pytest.mark.parametrize("y", [NOISE * 3, np.where(NOISE > 0, "up", "down")])
@@ -229,6 +229,7 @@ def test_a_workbook_reads_as_its_csv_does():
     sheet = book.create_sheet("Data")
     for row in ["A title"], [], data, *zip(*data.values(), strict=True):
         sheet.append([None, *row])
+    sheet.append([None, "Total", 3.5])
     book.save("t.xlsx")
     assert prepared(Path("t.xlsx")).digest == prepared(saved(data)).digest
     sheet["C9"] = "lost"

@@ -70,6 +70,8 @@ def test_a_last_row_may_be_of_the_category_average():
     [
         ("size,town\n12,a\n,\n12,b\n", "bare separators are skipped"),
         ("Sales\nsize,town\n12,a\n12,b\n", "starts in row 2"),
+        ("size,town\ncm,\n12,a\n12,b\n", "Row 2 is skipped"),
+        ("size,town\n12,a\n12,b\nTotal,\n", "skipped: 'Total'"),
         ("size,town\n1200,a\n900,b\n", "2 of 2 rows, 'size' has a value outside"),
     ],
 )

@@ -35,6 +35,7 @@ ROWS = [
     for n in range(80)
 ]
 TOTAL = f"{sum(float(row[0]) for row in ROWS):.2f}"
+MEAN = [f"{float(TOTAL) / 80:.1f}", "", "Average", "", "", ""]
 
 
 def text(rows=(HEADER, *ROWS), **dialect):
@@ -120,6 +121,30 @@ def test_a_variant_reads_as_the_clean_file(variant):
     assert_same(table(VARIANTS[variant]), table(text()))
 
 
+MARGINS = {
+    "units": text([HEADER, ["EUR", "m²", "", "UTC", "-", ""], *ROWS]),
+    "units and notes": text([HEADER, ["[€]", "", "[name]", "", "", ""], ["net"] + [""] * 5, *ROWS]),
+    "a total by name": text([HEADER, *ROWS, ["Total", "517", "", "", "", ""]]),
+    "a short total": text([HEADER, *ROWS, [], ["Grand total:", "517"]]),
+    "a total with no name": text([HEADER, *ROWS, [TOTAL, "", "", "", "", "low"]]),
+    "a total in money": text([*changed(0, "${}".format), [f"${TOTAL}", "", "", "", "", ""]]),
+    "a total and a mean": text([HEADER, *ROWS, [TOTAL, "", "Sum", "", "", ""], MEAN]),
+    "notes": text() + "\nSource: the shop\nPrices include tax\n\n",
+    "padded notes": text([HEADER, *ROWS, [""] * 6, ["(80 rows, all é)"] + [""] * 5]),
+}
+
+
+@pytest.mark.parametrize("variant", MARGINS)
+def test_units_totals_and_notes_are_skipped_and_named(variant):
+    assert_same(found := table(MARGINS[variant]), table(text()))
+    assert any("skipped" in note for note in found.summary.notes)
+
+
+def test_numpys_header_is_no_column():
+    np.savetxt("t.txt", np.random.default_rng(0).normal(size=(20, 3)), header="a b grade")
+    assert table(None, "t.txt").task.input_names == ("a", "b")
+
+
 def test_gzip_parquet_and_data_frames_read_the_same():
     clean = table(text())
     assert_same(table(gzip.compress(text().encode()), "t.CSV.gz"), clean)
@@ -155,8 +180,10 @@ def test_the_row_names_of_pandas_and_r_are_left_out(names):
         ("a,b\n" + "u,x,\nv,y,\n" * 9 + "v,y,check\n", "b", 19),
         ("a,b\n" + "".join(f"ICD 250.{n % 12:02},{n % 2}\n" for n in range(60)), "b", 60),
         ("a,b\n" + "09:00,x\n13:00,y\nclosed,x\n" * 9, "b", 27),
+        ("a,n,b\n" + "Partial,1,x\nNone,2,y\n" * 9 + "Total,2,x\n", "b", 19),
+        ("b,a\n" + "x,u\ny,v\n" * 9 + 'x,"Dear all\n\nsee you soon"\n', "b", 19),
     ],
-    ids=["a row like the header", "an address", "a remark", "codes", "opening hours"],
+    ids=["a row like the header", "an address", "a remark", "codes", "hours", "a kind", "a letter"],
 )
 def test_what_only_looks_like_a_flaw_is_read(content, target, rows):
     assert table(content, target=target).summary.rows == rows
@@ -243,18 +270,18 @@ def test_a_path_is_no_pattern_and_a_name_is_no_sql():
         ("Title\n\n" + with_cell(7, 1, "#DIV/0!"), "row 9, column 'size': '#DIV/0!'"),
         (with_cell(7, 0, "inf"), "row 7, column 'Price.*'inf'"),
         (with_cell(7, 3, "2024-13-45"), "row 7, column 'sold': '2024-13-45' is not a date"),
-        (text([HEADER, ["EUR", "m²", "", "", "", ""], *ROWS]), "row 2.*units"),
+        (text([HEADER, ["#REF!", "#REF!", "", "", "", ""], *ROWS]), "row 2.*'#REF!'"),
+        (text([HEADER, ["lost", "lost", *ROWS[0][2:]], *ROWS]), "row 2.*'lost'"),
+        (text() + "Bergen, N\n", "row 82: .* fewer cells"),
         (text(changed(3, lambda _: f"0{rng.randint(1, 9)}/11/2024")), "day or its month first"),
         (text([HEADER, *ROWS[:5], ROWS[5][:3], *ROWS[6:]]), "row 7: .* fewer cells"),
         (text([HEADER, *ROWS[:5], [*ROWS[5], "7"], *ROWS[6:]]), "row 7: .* more cells"),
-        (text([HEADER, *ROWS, ["", "", "Total", "", "", "low"]]), "last row.*holds totals"),
         ("a;b;grade\n" + "1,5;3.650;x\n2.5;4.100;y\n" * 9, "'2.5' is not a number"),
         (
             "a;b;c;grade\n" + "1,5;3.650;0.5;x\n2,5;4.100;1.5;y\n" * 9,
             "'3.650' could have a decimal",
         ),
         (text([["size", *HEADER[1:]], *ROWS]), "columns 1 and 2 are both named 'size'"),
-        (text([HEADER, *ROWS, [TOTAL, "", "", "", "", "low"]]), "last row holds totals"),
         ("km;rooms;grade\n" + "7.194;1;x\n950;2;y\n" * 9, "'7.194' could have a decimal"),
         (with_cell(7, 0, "CHF 12"), "row 7.*'CHF 12' is not a number"),
         (

@@ -178,7 +178,7 @@ def test_a_linear_model_that_is_better_is_called_so():
     model = experiment.model().model
     spoilt = model.with_target(leans=(99.0,) + (0.0,) * 19)
     found = scores.verdict(spoilt, experiment.problem.sealed, "accuracy", 1.0)
-    assert "The linear model is better" in "".join(verdict_lines(experiment.best() | vars(found)))
+    assert "The linear model is better" in "".join(verdict_lines(experiment.best() | found))
 
 
 def test_the_standard_error_with_a_rare_class_is_the_spread_of_the_score():

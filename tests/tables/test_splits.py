@@ -1,6 +1,7 @@
 """Made-up tables whose ties are known: they are found, kept together, and give a true interval."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -10,7 +11,7 @@ from evod.networks.description import Split
 from evod.problems.tables import intervals
 from evod.problems.tables.prepare import prepare
 from evod.problems.tables.settings import TableSettings
-from evod.problems.tables.splits import partition
+from evod.problems.tables.splits import evidence, partition
 
 ROWS = 1200
 START = np.datetime64("2024-01-01T00:00")
@@ -22,12 +23,11 @@ def plain(seed=0):
     return data | {"y": data["a"] * data["b"] + data["c"] + rng.normal(0, 0.5, ROWS)}, rng
 
 
-def subjects(key=None, spread=0.2, seed=0):
-    """Each of 40 has its own place among the inputs, and its own level of the target."""
-    rng = np.random.default_rng(seed)
-    who = np.arange(ROWS) // 30
-    data = {name: rng.normal(size=40)[who] + rng.normal(0, spread, ROWS) for name in "abcde"}
-    data["y"] = rng.normal(size=40)[who] + rng.normal(0, 0.2, ROWS)
+def subjects(key=None, spread=0.2, count=40, columns="abcde"):
+    """Each has its own place among the inputs, and its own level of the target."""
+    rng, who = np.random.default_rng(0), np.arange(ROWS) * count // ROWS
+    data = {name: rng.normal(size=count)[who] + rng.normal(0, spread, ROWS) for name in columns}
+    data["y"] = rng.normal(size=count)[who] + rng.normal(0, 0.2, ROWS)
     return data | (key(who) if key else {})
 
 
@@ -76,6 +76,9 @@ CLASSES = PLAIN | {"y": np.digitize(PLAIN["y"], [-0.5, 0.5])}
 SHOP = np.random.default_rng(3).integers(12, size=ROWS)
 HOURS = START + np.arange(ROWS) * np.timedelta64(1, "h")
 GRID = dict(zip("abc", np.indices((12, 10, 10)).reshape(3, -1) / 2, strict=True))
+DAYS = pd.date_range("2023-09-01", periods=ROWS, freq="8h")
+CALENDAR = {part: np.array(getattr(DAYS, part)) for part in ("year", "month", "day")}
+LUMPS = subjects(columns="abc", count=100)
 
 CASES = {
     "independent": (PLAIN, Split()),
@@ -102,6 +105,25 @@ CASES = {
     "constants": (shuffled(subjects(sized, spread=1)), Split("group", "weight")),
     "no key": (subjects(spread=1), Split("order")),
     "no key, shuffled": (shuffled(subjects(spread=0.25)), Split("group")),
+    "few, in many columns": (shuffled(subjects(count=12, columns="abcdefghijklm")), Split("group")),
+    "many that touch": (shuffled(subjects(None, 0.7, 100, "abcdefghijklmnop")), Split("group")),
+    "lumps on a smooth curve": (shuffled(LUMPS | {"y": LUMPS["a"] * LUMPS["b"]}), Split()),
+    "four patients": (shuffled(subjects(named, count=4)), Split("group", "Patient ID")),
+    "patients who seldom return": (subjects(named, 3, 800), Split("group", "Patient ID")),
+    "recordings, each with its timer": (
+        subjects(lambda _: {"t": np.arange(ROWS) % 100 / 10}, 1, 12),
+        Split("order"),
+    ),
+    "a drift by year, month and day": (shuffled(drifting(**CALENDAR)), Split("order", "year")),
+    "a drift by 2024-03": (
+        shuffled(drifting(month=np.array(DAYS.strftime("%Y-%m")))),
+        Split("order", "month"),
+    ),
+    "a drift by Mar-24": (
+        drifting(month=np.array(DAYS.strftime("%b-%y"))),
+        Split("order", "month"),
+    ),
+    "a drift by Unix time": (drifting(Zeit=1.7e9 + np.arange(ROWS)), Split("order", "Zeit")),
     "a drift": (drifting(), Split("order")),
     "a turning boundary": (turning(), Split("order")),
     "a drift by date": (drifting(taken=HOURS), Split("order", "taken")),
@@ -136,6 +158,24 @@ def test_a_group_is_on_one_side_and_in_one_fold_and_its_names_are_no_inputs():
 def test_a_dropped_key_still_ties_rows():
     table = prepared(shuffled(subjects(named, spread=3)), drop=["Patient ID"])
     assert table.preprocessing.description.split == Split("group", "Patient ID")
+
+
+def test_a_dropped_date_still_ties_rows_unless_it_cannot_be_read():
+    data = shuffled(drifting(date=HOURS.astype(str)))
+    assert prepared(data, drop=["date"]).preprocessing.description.split == Split("order", "date")
+    data["date"][5] = "lost"
+    assert prepared(data, drop=["date"]).task.groups is None
+
+
+def test_a_key_is_found_where_the_sample_has_few_rows_of_each_group(monkeypatch):
+    monkeypatch.setattr(evidence, "RUNS", 2)
+    table = prepared(shuffled(subjects(tagged, 0.5, 400)))
+    assert table.preprocessing.description.split == Split("group", "tag")
+
+
+def test_a_date_with_nothing_beside_it_gives_itself_and_its_cycles():
+    table = prepared({"taken": HOURS, "y": PLAIN["y"]}, order="taken")
+    assert table.task.input_names == ("taken's time of day", "taken's time of week", "taken")
 
 
 def test_the_latest_rows_are_sealed_and_a_date_gives_only_its_cycles():

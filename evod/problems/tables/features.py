@@ -38,14 +38,14 @@ def learn(
     return features, ", ".join(remarks)
 
 
-def learn_cycles(name: str, days: Doubles) -> tuple[list[Feature], str]:
-    """Of a date that is no input itself, the cycles that it goes through at least twice."""
+def learn_cycles(name: str, days: Doubles) -> list[Feature]:
+    """The cycles that a date goes through at least twice."""
     days, features = days[~np.isnan(days)], []
     for period in CYCLES:
         feature = Feature(name, "date", origin=_MONDAY if period == 7 else 0.0, period=period)
         if len(days) and np.ptp(days) >= 2 * period and np.ptp(_bent(feature, days)) > period / 4:
             features.append(_scaled(feature, days))
-    return features, "only as " + " and ".join(CYCLES[feature.period] for feature in features)
+    return features
 
 
 def _scaled(feature: Feature, values: Doubles) -> Feature:

@@ -11,7 +11,7 @@ from evod.core.errors import InputError, suggest
 from evod.networks.description import ColumnDescription
 from evod.networks.preprocessing import Feature, Preprocessing
 from evod.problems.tables import targets
-from evod.problems.tables.reading import inference
+from evod.problems.tables.reading import inference, margins
 from evod.problems.tables.reading.columns import Column, Values, take
 from evod.problems.tables.reading.overrides import Overrides
 from evod.problems.tables.reading.raw import RawTable, Text, length
@@ -42,7 +42,7 @@ def read_answered(
     source: Source, preprocessing: Preprocessing, given: Overrides
 ) -> tuple[NewRows, Doubles, Integers | None]:
     """The rows that have a target; those targets; and the rows' groups or stretches, if tied."""
-    from evod.problems.tables.splits import keys, partition, ties
+    from evod.problems.tables.splits import clocks, keys, partition
 
     rows = _read(source, preprocessing, given, (), answered=True)
     assert rows.answers is not None
@@ -56,7 +56,7 @@ def read_answered(
         notes.append(f"{new:,} test rows are of classes that training lacked, and count as wrong.")
     tie, groups = None if rows.tie is None else take(rows.tie, has_target), None
     if preprocessing.description.split.by == "order":
-        places = np.arange(count) if tie is None else ties.places_of(tie)
+        places = np.arange(count) if tie is None else clocks.places_of(tie)
         groups = partition.stretches(places, partition.TESTED_STRETCHES)
     elif tie is not None:
         groups = keys.groups_of(tie)
@@ -90,6 +90,8 @@ def _read(
         kept = list(dict.fromkeys(n for name in keep for n in sorted(raw.find_all([name]))))
         text = {*kept, *(where[n] for n, how in described.items() if _needs_text(raw, how, given))}
         cells = raw.load(list({*where.values(), *kept}) or [0], text)
+        if answered or isinstance(source, Path):  # A caller in Python counts on an answer a row.
+            cells = margins.without_totals(raw, cells)
         if not raw.has_header and set(kinds.values()) <= {"category"}:  # Nothing would refuse one.
             raw.notes.append(f"{raw.origin} is taken to have no header, so row 1 is answered too.")
 

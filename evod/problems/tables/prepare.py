@@ -127,7 +127,7 @@ def _split(
     if table.group:
         tied = ties.by_group(table.group, columns)
     elif table.order:
-        tied = ties.by_order(table.order, columns, len(rows))
+        tied = ties.by_order(table.order, columns)
     elif settings.split == "auto":
         evidence = Evidence.of(inputs, values, are_classes, np.unique(copies))
         tied = ties.find(columns, evidence, len(rows))
@@ -158,8 +158,11 @@ def _learn(
         learnt, remark = list[Feature](), ""
         if name not in reasons:
             learnt, remark = features.learn(how, take(values, rows), answers, are_classes)
-        elif how.type == "date" and reasons[name] == ties.TELLS_TIME:
-            learnt, remark = features.learn_cycles(name, as_array(values)[rows])
+        if how.type == "date" and tied.no_inputs.get(name) == ties.TELLS_TIME:
+            cycles = features.learn_cycles(name, as_array(values)[rows])
+            named = " and ".join(features.CYCLES[cycle.period] for cycle in cycles)
+            remark = f"{'also' if learnt else 'only'} as {named}" if cycles else remark
+            learnt = cycles + learnt
         inputs += learnt
         described[name] = (
             ColumnRole(name, how.type, remark)

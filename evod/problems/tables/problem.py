@@ -1,7 +1,6 @@
 """A table as a problem: what the engine, and those who read its results, ask of it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -90,7 +89,7 @@ class TableProblem(TableSearch):
         if not self.sealed:
             return found | guess_verdict(winner.score or 0.0, self.about.summary)
         tested = verdict(model, self.sealed, metric, winner.score or 0.0)
-        return found | asdict(tested) | {"confirmed": True, "fitness": tested.test_score}
+        return found | tested | {"confirmed": True, "fitness": tested["test_score"]}
 
     def title(self, best: Row) -> str:
         size = f"{best['connections']:,} connections"

@@ -1,6 +1,6 @@
 """How good a model's answers are. Nothing here uses BLAS, so scores repeat to the bit."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
@@ -35,26 +35,6 @@ class Score:
     auc: float | None
     """For two classes: the chance that a row of the second gets a higher probability of it than
     a row of the first."""
-
-
-@dataclass(frozen=True)
-class Verdict:
-    """The same for the sealed rows, beside what the network has to beat."""
-
-    test_score: float
-    interval: tuple[float, float]
-    rows: int
-    groups: int | None
-    recall: dict[str, float]
-    precision: dict[str, float]
-    confusion: dict[str, dict[str, int]]
-    auc: float | None
-    linear_score: float
-    trivial_score: float
-    linear_is_as_good: bool
-    """True unless the network's lead over it is more than chance would give."""
-    linear_is_better: bool
-    trivial_is_as_good: bool
 
 
 def metric(task: Task) -> Metric:
@@ -118,13 +98,14 @@ def measure(
     )
 
 
-def verdict(model: Model, sealed: Sealed, metric: Metric, validation: float) -> Verdict:
+def verdict(model: Model, sealed: Sealed, metric: Metric, validation: float) -> dict[str, Any]:
+    """The `Score` of the sealed rows, with `score` as `test_score`, beside what it has to beat."""
     targets, groups = sealed.targets, sealed.groups
     found = measure(model, sealed.inputs, targets, groups, metric)
     losses = _losses(metric, _answers(model, sealed.inputs), targets)
     lead = _losses(metric, sealed.linear, targets) - losses
     chance = intervals.reach(found.groups) * _error(metric, lead, targets, groups)
-    trivial = score(metric, sealed.trivial, targets)
+    linear, trivial = (score(metric, guess, targets) for guess in (sealed.linear, sealed.trivial))
     # On a few groups the trivial guess can be unlucky. It counts as no worse than it usually is.
     usual = float(sealed.trivial[0].max())
     usual = max(usual, 1 - usual) if targets.shape[1] == 1 else usual
@@ -132,20 +113,16 @@ def verdict(model: Model, sealed: Sealed, metric: Metric, validation: float) -> 
     low, high = found.interval
     if model.preprocessing.description.split.by == "order":
         low, high = intervals.for_later_rows(found.interval, found.score, validation)
-    return Verdict(
-        test_score=found.score,
-        interval=(low if metric == "R²" else max(low, 0.0), high),
-        **{
-            key: value
-            for key, value in vars(found).items()
-            if key not in ("score", "metric", "interval")
-        },
-        linear_score=score(metric, sealed.linear, targets),
-        trivial_score=trivial,
-        linear_is_as_good=bool(lead.mean() <= chance),
-        linear_is_better=bool(lead.mean() < -chance),
-        trivial_is_as_good=found.interval[0] <= max(trivial, floor),
-    )
+    figures = asdict(found) | {"interval": (low if metric == "R²" else max(low, 0.0), high)}
+    figures["test_score"] = figures.pop("score")
+    return figures | {
+        "linear_score": linear,
+        "trivial_score": trivial,
+        # Over a few groups even a wide lead can be too uneven to be sure, and is still no tie.
+        "linear_is_as_good": bool(lead.mean() <= chance and linear >= low),
+        "linear_is_better": bool(lead.mean() < -chance),
+        "trivial_is_as_good": found.interval[0] <= max(trivial, floor),
+    }
 
 
 def guess_verdict(validation: float, summary: Summary) -> dict[str, Any]:

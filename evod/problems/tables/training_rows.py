@@ -1,6 +1,5 @@
 """A training table's columns as values, with the description that was inferred for each."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,15 +8,15 @@ from evod.core.errors import InputError, suggest
 from evod.networks.description import ColumnType, Description
 from evod.problems.tables import limits, suspects, targets
 from evod.problems.tables.digest import digest
-from evod.problems.tables.reading import inference, totals
-from evod.problems.tables.reading.columns import Categories, Column, as_array, take
+from evod.problems.tables.reading import inference, margins
+from evod.problems.tables.reading.columns import Column, take
 from evod.problems.tables.reading.overrides import Overrides
 from evod.problems.tables.reading.raw import RawTable
 from evod.problems.tables.reading.sources import Source, open_table
 from evod.problems.tables.reading.spelling import natural_key
 from evod.problems.tables.roles import Candidate
 from evod.problems.tables.settings import TableSettings
-from evod.problems.tables.splits import keys
+from evod.problems.tables.splits import clocks, keys
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,8 +63,9 @@ def _read(raw: RawTable, settings: TableSettings, given: Overrides) -> TrainingR
     kept = [raw.find(name, dropped) for n, name in enumerate(raw.names) if n not in dropped]
     tying = {n for n in dropped if n in (group, order) or keys.is_named_as_key(raw.names[n])}
     types |= {n: "category" for n in {group, *tying} if n is not None and n != order}
+    tying |= {n for n in dropped if clocks.is_named_as_time(raw.names[n])}
     text = {target, *(n for n, kind in types.items() if kind == "category")}
-    cells = raw.load([*kept, *tying], text, limits.ROWS)
+    cells = margins.without_totals(raw, raw.load([*kept, *tying], text, limits.ROWS))
 
     otherwise = "" if settings.kind else ", or use --kind classification"
     column = Column(raw, raw.names[target], cells.pop(target), otherwise)
@@ -76,12 +76,16 @@ def _read(raw: RawTable, settings: TableSettings, given: Overrides) -> TrainingR
     for n in sorted(cells, key=lambda n: natural_key(raw.names[n])):
         otherwise = ", or name the column in --categorical or --drop"
         column = Column(raw, raw.names[n], cells.pop(n), otherwise)
-        how = inference.describe(column, given, types.get(n))
-        found = Candidate(how, column.parse(how), n in types)
+        try:
+            how = inference.describe(column, given, types.get(n))
+            found = Candidate(how, column.parse(how), n in types)
+        except InputError:
+            if n in dropped and n != order:  # That may be why it was dropped.
+                continue
+            raise
         (aside if n in dropped else candidates)[how.name] = found
         if n not in dropped and how.type == "category":
             columns[how.name] = column
-    _check_totals(raw.origin, answers, candidates)
 
     answered = ~np.isnan(answers.values)
 
@@ -101,14 +105,3 @@ def _read(raw: RawTable, settings: TableSettings, given: Overrides) -> TrainingR
         notes=[*raw.notes, *notes],
         digest=digest(candidates, columns, answers),
     )
-
-
-def _check_totals(
-    origin: str, answers: targets.Answers, candidates: Mapping[str, Candidate]
-) -> None:
-    numbers = [as_array(c.values) for c in candidates.values() if c.how.type == "number"]
-    numbers += [] if answers.labels else [answers.values]
-    texts = [c.values for c in candidates.values() if isinstance(c.values, Categories)]
-    only_last = [t for t in texts if t.codes[-1] >= 0 and t.codes[-1] not in t.codes[:-1]]
-    totals.check_sums(origin, numbers)
-    totals.check_means(origin, [t.labels[t.codes[-1]] for t in only_last], numbers)

@@ -77,8 +77,7 @@ class Column:
             self.refuse(
                 np.isinf(numbers),
                 "is not a number" + (" like the others" if how.unit or how.decimal == "," else ""),
-                "Correct or empty the cell, declare it with --missing, "
-                "delete the row if it holds units or totals",
+                "Correct or empty the cell, declare it with --missing",
             )
         else:
             numbers, unit = self.cells, self.table.time_units.get(self.name)

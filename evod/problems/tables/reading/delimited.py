@@ -15,7 +15,7 @@ from evod.core.arrays import Doubles
 from evod.core.errors import InputError
 from evod.networks.description import Description
 from evod.problems.tables import limits
-from evod.problems.tables.reading import layout, spelling, totals
+from evod.problems.tables.reading import layout, margins, spelling
 from evod.problems.tables.reading.duck import connect, fetch
 from evod.problems.tables.reading.overrides import Overrides
 from evod.problems.tables.reading.raw import Cells, RawTable, Text, column_names, length
@@ -53,7 +53,10 @@ class Delimited(RawTable):
         self._layout = layout.find_layout(origin, records, known, given.header, trained.header == 0)
         self.description = Description(separator, header=self._layout.header_row)
         start = self._layout.data_start
-        self._header, first_rows = "".join(lines[start - 1 : start]), "".join(lines[start:])
+        self._header, first_rows = (
+            "".join(lines[self._layout.skipped : start][:1]),
+            "".join(lines[start:]),
+        )
         self._separator, self._rows = separator, chain([first_rows, rest], blocks)
         if separator == layout.ALIGNED:
             self._separator, self._header = " ", layout.squeezed(self._header)
@@ -63,8 +66,7 @@ class Delimited(RawTable):
         super().__init__(origin, column_names(header, self._layout.width))
         if header != self._layout.header:
             self.notes.append("The header is one name short: the first column names the rows.")
-        if self._layout.skipped and not given.header:
-            self.notes.append(f"The table starts in row {self._layout.skipped + 1}.")
+        self.notes += self._layout.notes
         top = self._layout.sample[: layout.TOP]
         shown = spelling.decimal_marks(cell for row in top for cell in row)
         # Semicolons are the separator where 1.234 is over a thousand, so either mark may be meant.
@@ -122,11 +124,24 @@ class Delimited(RawTable):
                 raise self._too_many_rows(limit - 1, columns)
             self._copy.write(block.encode())
             tail = tail[-(2**16) :] + block
-        # In a table of one column, blank lines at the end would count as missing values.
-        size = self._copy.truncate(self._copy.tell() - len(tail) + len(tail.rstrip("\n")))
         self.description = replace(self.description, charset=self._text.charset)
-        totals.check_label(self.origin, tail)
+        footer = self._footer(tail.split("\n")[-_SAMPLE_LINES:])
+        size = self._copy.truncate(self._copy.tell() - len(footer.encode()))
         return max(lines, 1) if size else 0
+
+    def _footer(self, lines: list[str]) -> str:
+        """The text after the last row of data.
+
+        In a table of one column, blank lines at the end would count as missing values.
+        """
+        rows = [next(iter(layout.split([line], self._separator)), None) for line in lines]
+        count = margins.footer([row.cells if row else [] for row in rows], self._layout.width)
+        footer = "\n".join(["", *lines[len(lines) - count :]])
+        if count and not footer.count('"') % 2:  # Or else it ends a cell of many lines.
+            self.notes.append(margins.footer_note(footer))
+            return footer
+        text = "\n".join(lines)
+        return text[len(text.rstrip("\n")) :]
 
     def _rewound(self) -> str:
         """A path to the copy, which has no name."""

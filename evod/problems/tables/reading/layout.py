@@ -1,4 +1,4 @@
-"""Where a table lies in a file: its separator, its header, and what comes above it."""
+"""Where a table lies in a file: its separator, its header, and what is above and below it."""
 
 import csv
 import re
@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from evod.core.errors import InputError
-from evod.problems.tables.reading import spelling
+from evod.problems.tables.reading import margins, spelling
 
 ALIGNED = "spaces"
 """The separator of columns that are lined up with any number of spaces."""
@@ -37,6 +37,7 @@ class Layout(NamedTuple):
     """The lines above the table: titles, notes and blank lines."""
     data_start: int
     sample: list[list[str]]
+    notes: list[str]
 
     @property
     def header_row(self) -> int:
@@ -74,12 +75,20 @@ def find_layout(
     is_named = bool(_matches(records[named], keys))
     first = 0 if row else named if is_named else _first_row(records, full)
     top, below = records[first], [record.cells for record in records[first + 1 :]]
-    if row or (row is None and (is_named or (not headless and _is_header(top.cells, below)))):
-        width = max(width, len(_trimmed(top.cells)))
-        return Layout(top.cells[:width], width, top.start, top.end, below)
-    # With no header, a sparse row of the table's width is data too.
-    top = next((r for r in records[:first] if _is_sparse_data(r, width)), top)
-    return Layout(None, width, top.start, top.start, [top.cells, *below])
+    if not (row or (row is None and (is_named or (not headless and _is_header(top.cells, below))))):
+        # With no header, a sparse row of the table's width is data too.
+        start = next((r for r in records[:first] if _is_sparse_data(r, width)), top).start
+        return Layout(None, width, start, start, [top.cells, *below], _start_note(start))
+    # NumPy writes its header as a comment.
+    names = top.cells[1:] if top.cells[0] == "#" and len(top.cells) == width + 1 else top.cells
+    width, units = max(width, len(_trimmed(names))), margins.units(below[:TOP])
+    notes = [] if row else _start_note(top.start)
+    notes += [f"Row {r.end} is skipped, as it holds units." for r in records[first + 1 :][:units]]
+    return Layout(names[:width], width, top.start, records[first + units].end, below[units:], notes)
+
+
+def _start_note(skipped: int) -> list[str]:
+    return [f"The table starts in row {skipped + 1}."] if skipped else []
 
 
 def squeezed(line: str) -> str:
@@ -163,13 +172,11 @@ def _is_header(top: list[str], below: list[list[str]]) -> bool:
         values = [row[column] for row in below[:TOP] if column < len(row)]
         values = [value for value in values if value.lower() not in spelling.NO_VALUE]
         recurs |= cell in values
-        if cell.lower() not in spelling.NO_VALUE and 2 * sum(map(_is_value, values)) > len(values):
-            votes.append(not _is_value(cell))
+        if cell.lower() not in spelling.NO_VALUE and 2 * sum(map(spelling.is_value, values)) > len(
+            values
+        ):
+            votes.append(not spelling.is_value(cell))
     if not votes:
-        return not recurs and not any(map(_is_value, top))
+        return not recurs and not any(map(spelling.is_value, top))
     # Some names are numbers, such as years. Then the others must be words that do not recur.
     return 2 * sum(votes) >= len(votes) or (any(votes) and not recurs and len(set(top)) == len(top))
-
-
-def _is_value(cell: str) -> bool:
-    return spelling.is_number(cell) or spelling.is_date(cell)

@@ -166,6 +166,10 @@ def is_date(text: str) -> bool:
     return days(text, "dmy") is not None or days(text, "mdy") is not None
 
 
+def is_value(text: str) -> bool:
+    return is_number(text) or is_date(text)
+
+
 def written(value: float) -> str:
     """A number as the text of a category or a class."""
     return "" if math.isnan(value) else repr(value).removesuffix(".0")

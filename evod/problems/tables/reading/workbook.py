@@ -1,6 +1,7 @@
 """Excel and OpenDocument workbooks."""
 
 from collections.abc import Collection, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,7 @@ from python_calamine import CalamineError, CalamineWorkbook
 
 from evod.core.errors import InputError, suggest
 from evod.networks.description import Description
-from evod.problems.tables.reading import layout, spelling, totals
+from evod.problems.tables.reading import layout, margins, spelling
 from evod.problems.tables.reading.overrides import Overrides
 from evod.problems.tables.reading.raw import Cells, RawTable, Text, column_names
 
@@ -45,8 +46,12 @@ class Workbook(RawTable):
         super().__init__(str(path), column_names(found.header, found.width))
         if len(sheets) > 1:
             self.notes.append(f"Of {len(sheets)} sheets, {sheet!r} is read. --sheet picks another.")
-        last_rows = "\n".join("\t".join(map(_text, row)) for _, row in self._rows[-_SAMPLE_ROWS:])
-        totals.check_label(self.origin, last_rows)
+        self.notes += found.notes
+        last = rows[max(found.data_start, len(rows) - _SAMPLE_ROWS) :]
+        last = [[_text(cell) for cell in row[margin:]] for row in last]
+        if count := margins.footer(last, found.width):
+            self._rows = [(n, row) for n, row in self._rows if n < len(rows) - count]
+            self.notes.append(margins.footer_note(" ".join(chain(*last[-count:]))))
 
     def _load(self, columns: Sequence[int], text: Collection[int], limit: int) -> dict[int, Cells]:
         return {n: _cells([row[n] for _, row in self._rows[:limit]]) for n in columns}

@@ -47,6 +47,12 @@ class Evidence:
         found = [(n, v) for n, v in self.columns.items() if not isinstance(v, Categories)]
         return {name: ranks(values) for name, values in found[:: len(found) // MOST_COLUMNS + 1]}
 
+    @cached_property
+    def targets(self) -> Doubles:
+        """`[row, output]`, centred: the commonest classes' indicators, or a quantity's ranks."""
+        targets = _indicators(self.classes) if self.are_classes else ranks(self.answers)[:, None]
+        return np.asarray(targets - targets.mean(axis=0))
+
     def matrix(self, names: Collection[str]) -> Doubles:
         """`[row, column]`."""
         return np.array([self.numbers[n] for n in names]).reshape(len(names), len(self.rows)).T
@@ -55,12 +61,10 @@ class Evidence:
         """What a simple model of the other columns leaves of the target, `[row, output]`."""
         names, terms, products = self._terms
         kept = np.array([name not in without for name in names], bool)
-        targets = _indicators(self.classes) if self.are_classes else ranks(self.answers)[:, None]
-        targets = targets - targets.mean(axis=0)
         ridge = products[np.ix_(kept, kept)] + np.eye(kept.sum())
-        weights = np.zeros((len(names), targets.shape[1]))
-        weights[kept] = np.linalg.solve(ridge, (terms.T @ targets)[kept])
-        return np.asarray(targets - terms @ weights)
+        weights = np.zeros((len(names), self.targets.shape[1]))
+        weights[kept] = np.linalg.solve(ridge, (terms.T @ self.targets)[kept])
+        return np.asarray(self.targets - terms @ weights)
 
     @cached_property
     def _terms(self) -> tuple[list[str], Doubles, Doubles]:
@@ -76,6 +80,15 @@ class Evidence:
 def numbered(values: Array) -> Integers:
     """Each value's place among the distinct ones."""
     return np.unique(values, return_inverse=True)[1]
+
+
+def is_sorted(values: Array, blocks: Integers | None = None, share: float = 0.98) -> bool:
+    """Whether nearly all its changes go one way, at least within `blocks` of rows."""
+    steps = np.diff(values)
+    if blocks is not None:
+        steps = steps[np.diff(blocks) == 0]
+    up, down = int((steps > 0).sum()), int((steps < 0).sum())
+    return max(up, down) >= max(share * (up + down), 1)
 
 
 def ranks(values: Doubles) -> Doubles:

@@ -10,23 +10,31 @@ from evod.problems.tables.reading.columns import Categories, Values, as_array, t
 from evod.problems.tables.reading.spelling import words
 from evod.problems.tables.splits.evidence import Evidence, means, numbered, share_between, within
 
-_THINGS = (
-    "subject|subj|patient|participant|person|individual|volunteer|speaker|writer|author|user|"
-    "customer|client|student|player|athlete|animal|mouse|rat|household|family|device|sensor|"
-    "machine|unit|engine|vehicle|specimen|session|recording|batch|lot|site|station|hospital|"
-    "school|group|cluster|series"
+_BEINGS = (
+    "subject|subj|patient|participant|person|individual|volunteer|speaker|writer|user|athlete|"
+    "animal|mouse|rat"
 )
-_THING = re.compile(rf"({_THINGS})( ?(id|no|nr|num|number|name|code|key))?")
+_THINGS = (
+    "author|customer|client|student|player|household|family|device|sensor|machine|unit|engine|"
+    "vehicle|specimen|session|recording|batch|lot|site|station|hospital|school|group|"
+    "cluster|series"
+)
+_BEING, _THING = (
+    re.compile(rf"({kinds})( ?(id|no|nr|num|number|name|code|key))?")
+    for kinds in (_BEINGS, f"{_BEINGS}|{_THINGS}")
+)
 _ID = re.compile(r"(?!.*(type|kind|class|category|status))((.* )?(id|uuid|guid)|id .*|[psu]id)")
 
-FEWEST_THINGS, FEWEST_GROUPS = 5, 8
-"""Fewer values than this are kinds, which new rows will be of too. The first is for a column
+FEWEST_BEINGS, FEWEST_THINGS, FEWEST_GROUPS = 3, 5, 8
+"""Fewer values than this are kinds, which new rows will be of too. The first two are for a column
 whose name says that they are individuals."""
-RECUR = 1.9
+RECUR, RECUR_IF_NAMED = 1.9, 1.1
 """The least mean number of rows to a key."""
 CLUSTERED = 0.25
 """The share of variance that lies between the groups of a key: that of the measurements on
 average or, where there are other signs, that of a simple model's errors."""
+FINE = 200
+"""A number with so many values is a measurement, however many a key of text has."""
 MOST_TRIED = 64
 
 
@@ -52,9 +60,13 @@ def by_name(columns: Mapping[str, Values], evidence: Evidence) -> str | None:
             continue
         groups, is_thing = groups_of(values), bool(_THING.fullmatch(words(name)))
         count, sample = groups.max() + 1, numbered(groups[evidence.rows])
-        if _could_be_key(groups, FEWEST_THINGS if is_thing else FEWEST_GROUPS, sample, evidence):
+        fewest = FEWEST_THINGS if is_thing else FEWEST_GROUPS
+        fewest = FEWEST_BEINGS if _BEING.fullmatch(words(name)) else fewest
+        if fewest <= count <= len(groups) / RECUR_IF_NAMED and _can_split(sample, evidence, 2):
             others = evidence.matrix([other for other in evidence.numbers if other != name])
-            series = np.c_[within(evidence.classes, others), evidence.residuals([name])]
+            series = evidence.residuals([name])
+            if count <= len(groups) / RECUR:  # If it seldom recurs, the target must show the tie.
+                series = np.c_[series, within(evidence.classes, others)]
             if share_between(sample, series).any():
                 found.append((not is_thing, count, name))
     return min(found)[-1] if found else None
@@ -67,11 +79,19 @@ def by_content(columns: Mapping[str, Values], evidence: Evidence) -> str | None:
     """
     distinct = {name: len(np.unique(as_array(v))) for name, v in evidence.columns.items()}
     found = []
-    recurring = [n for n in columns if FEWEST_GROUPS <= distinct[n] <= len(evidence.rows) / RECUR]
-    for name in sorted(recurring, key=lambda n: not is_code(columns[n]))[:MOST_TRIED]:
+    rows = len(evidence.rows)
+
+    def recurs(name: str) -> bool:
+        # A large table's sample may hold only a row or two of each group.
+        if distinct[name] > rows / RECUR and isinstance(text := columns[name], Categories):
+            return len(text.keys) <= len(text.codes) / RECUR
+        return FEWEST_GROUPS <= distinct[name] <= rows / RECUR
+
+    for name in sorted(filter(recurs, columns), key=lambda n: not is_code(columns[n]))[:MOST_TRIED]:
         groups = groups_of(take(columns[name], evidence.rows))
-        measured = [n for n in evidence.numbers if distinct[n] > 1.5 * distinct[name]]
-        if not measured or not _could_be_key(groups, FEWEST_GROUPS, groups, evidence):
+        least = min(1.5 * distinct[name], FINE if isinstance(columns[name], Categories) else rows)
+        measured = [n for n in evidence.numbers if distinct[n] > least]
+        if not measured or not _can_split(groups, evidence, 3):
             continue
         clustering = _own_share(groups, within(evidence.classes, evidence.matrix(measured))).mean()
         first = np.unique(groups, return_index=True)[1][groups]
@@ -96,13 +116,13 @@ def is_code(values: Values) -> bool:
     return isinstance(values, Categories) or not (values % 1 > 0).any()
 
 
-def _could_be_key(groups: Integers, fewest: int, sample: Integers, evidence: Evidence) -> bool:
-    """Groups must recur, none may be most of the table, and a class must outlast one group."""
+def _can_split(groups: Integers, evidence: Evidence, per_class: int) -> bool:
+    """Some must recur, none may be most of the table, and most classes must have `per_class`."""
     sizes = np.bincount(groups)
-    if not fewest <= len(sizes) <= len(groups) / RECUR or 2 * sizes.max() > len(groups):
+    if len(sizes) > 0.99 * len(groups) or 2 * sizes.max() > len(groups):
         return False
-    pairs = np.unique(evidence.classes * len(groups) + sample)
-    return bool(np.mean(np.bincount(pairs // len(groups))[evidence.classes] > 2) > 0.5)
+    pairs = np.unique(evidence.classes * len(groups) + groups)
+    return bool(np.mean(np.bincount(pairs // len(groups))[evidence.classes] >= per_class) > 0.5)
 
 
 def _own_share(groups: Integers, series: Doubles) -> Doubles:

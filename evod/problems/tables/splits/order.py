@@ -1,66 +1,31 @@
 """Finding whether rows depend on time, or on their place in the file."""
 
 import math
-import re
 from collections.abc import Collection
 
 import numpy as np
 
 from evod.core.arrays import Array, Doubles, Integers
-from evod.networks.description import ColumnType
 from evod.problems.tables.reading.columns import Categories, Values
-from evod.problems.tables.reading.spelling import words
-from evod.problems.tables.splits.evidence import SURE, Evidence, numbered, share_between, within
-
-_STAMP = re.compile(r"(.* )?(timestamp|time stamp|datetime|date|unix|unixtime|ts)( .*)?")
-_TIME = re.compile(
-    r"t( m?s)?|(.* )?(time|elapsed|epoch|year|month|week|day|hour|minute|second|sec|millis|ms|step|"
-    r"tick|frame|cycle)s?( .*)?"
+from evod.problems.tables.splits.evidence import (
+    SURE,
+    Evidence,
+    is_sorted,
+    numbered,
+    share_between,
+    within,
 )
-_NOT_NOW = re.compile(r"(.* )?(birth\w*|born|dob|expir\w*|due|since|built|founded)( .*)?")
 
-FEWEST_ROWS, FEWEST_TIMES, STRETCHES = 50, 8, 20
+FEWEST_ROWS, STRETCHES = 50, 20
 ALIKE = 0.3
 """The mean correlation between neighbouring rows' numbers at which they count as tied."""
 ERRING_ALIKE = 0.2
 """The same for a simple model's errors."""
 DRIFTING = 0.03
 """The share of those errors' variance that lies between long stretches."""
-NEARLY_ALL = 0.98
 
 
-def is_named_as_time(name: str) -> bool:
-    return bool(_STAMP.fullmatch(words(name)) or _TIME.fullmatch(words(name)))
-
-
-def is_time(name: str, kind: ColumnType, values: Values) -> bool:
-    """Whether it says when a row was recorded. A number named `time` may be how long it took."""
-    if isinstance(values, Categories) or _NOT_NOW.fullmatch(words(name)):
-        return False
-    if kind != "date" and not is_named_as_time(name):
-        return False
-    times = np.unique(values[~np.isnan(values)])
-    if len(times) < FEWEST_TIMES:
-        return False
-    if is_sorted(values):
-        return True
-    if kind == "date":
-        return bool(times[-1] > 1)  # Unlike a time of day.
-    steps = np.diff(times)
-    is_clock = len(times) > len(values) / 2 and np.mean(steps < 1.5 * steps.min()) > 0.7
-    return bool(is_clock or _STAMP.fullmatch(words(name)))
-
-
-def is_sorted(values: Doubles, blocks: Integers | None = None, share: float = NEARLY_ALL) -> bool:
-    """Whether nearly all its changes go one way, at least within `blocks` of rows."""
-    steps = np.diff(values)
-    if blocks is not None:
-        steps = steps[np.diff(blocks) == 0]
-    up, down = int((steps > 0).sum()), int((steps < 0).sum())
-    return max(up, down) >= max(share * (up + down), 1)
-
-
-def depends_on_time(evidence: Evidence, times: Doubles, clocks: Collection[str]) -> bool:
+def depends_on_time(evidence: Evidence, times: Integers, clocks: Collection[str]) -> bool:
     """`clocks` are the columns that tell the time, and so are no evidence."""
     sample, is_kept = times[evidence.rows], is_sorted(times)
     blocks, rows = np.zeros(len(sample), np.intp), np.arange(len(sample))

@@ -1,19 +1,17 @@
 """What ties a table's rows together, so that a random split would flatter a network."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from evod.core.arrays import Doubles, Integers
+from evod.core.arrays import Integers
 from evod.core.errors import InputError
 from evod.networks.description import Split
 from evod.problems.tables.reading.columns import Categories, Values
-from evod.problems.tables.reading.spelling import natural_key
 from evod.problems.tables.roles import Candidate
-from evod.problems.tables.splits import clusters, keys, order
-from evod.problems.tables.splits.evidence import Evidence, numbered
+from evod.problems.tables.splits import clocks, clusters, keys, order
+from evod.problems.tables.splits.evidence import Evidence, is_sorted
 
 NAMES_GROUP, TELLS_TIME = "names the group", "tells the time"
 
@@ -32,25 +30,26 @@ def find(columns: Mapping[str, Candidate], evidence: Evidence, rows: int) -> Tie
     if len(evidence.rows) < order.FEWEST_ROWS:
         return Ties()
     values = {name: column.values for name, column in columns.items()}
-    clocks = [n for n, c in columns.items() if order.is_time(n, c.how.type, c.values)]
-    undated = {n: v for n, v in values.items() if n not in clocks and columns[n].how.type != "date"}
+    times = clocks.find(columns)
+    undated = {n: v for n, v in values.items() if n not in times and columns[n].how.type != "date"}
     inputs = {name: undated[name] for name in evidence.columns if name in undated}
     texts = {name: v for name, v in inputs.items() if isinstance(v, Categories)}
     if key := keys.by_name(undated, evidence) or keys.by_content(texts, evidence):
         return by_group(key, columns)
 
-    # A sorted clock is the likeliest to be the rows' own, and then the finest.
-    times = {name: np.asarray(values[name]) for name in clocks}
-    clocks.sort(key=lambda n: (not order.is_sorted(times[n]), -len(np.unique(times[n]))))
+    timers = {name for name, column in columns.items() if clocks.is_stopwatch(name, column)}
+    timers |= {part for name in times for part in (name, *clocks.finer_parts(name, columns))}
+    clock = next(iter(times), "")
     # A time in no order, with nothing beside it, is the x of a curve.
-    is_clock = clocks and (inputs or order.is_sorted(times[clocks[0]]))
-    if is_clock:
-        timed = by_order(clocks[0], columns, rows)
-        if order.depends_on_time(evidence, times[clocks[0]], {*clocks, *timed.no_inputs}):
+    if clock and (inputs or is_sorted(times[clock])):
+        timed = _in_time(clock, times[clock], columns)
+        is_tied = order.depends_on_time(evidence, times[clock], {*timers, *timed.no_inputs})
+        if is_tied or (
+            is_sorted(times[clock], share=0.9) and order.depends_on_place(evidence, timers)
+        ):
             return timed
-    if order.depends_on_place(evidence, clocks):
-        follows = is_clock and order.is_sorted(times[clocks[0]], share=0.9)
-        return by_order(clocks[0] if follows else "", columns, rows)
+    if order.depends_on_place(evidence, timers):
+        return _in_time("", np.arange(rows), columns)
 
     if key := keys.by_content({n: v for n, v in inputs.items() if n not in texts}, evidence):
         return by_group(key, columns)
@@ -85,33 +84,25 @@ def by_group(key: str, columns: Mapping[str, Candidate]) -> Ties:
     return Ties(Split("group", key), groups, dict.fromkeys(names, NAMES_GROUP))
 
 
-def by_order(clock: str, columns: Mapping[str, Candidate], rows: int) -> Ties:
-    """With no `clock`, in the order of the file.
-
-    Whatever only rises or falls with time tells it, but for a flag that has changed once.
-    """
-    places = places_of(columns[clock].values) if clock else np.arange(rows)
+def by_order(clock: str, columns: Mapping[str, Candidate]) -> Ties:
+    places = clocks.places(clock, columns)
     if places.max() < 2:
         raise InputError(f"{clock!r} has fewer than 3 different times. Name another with --order.")
-    if clock and isinstance(text := columns[clock].values, Categories):
-        # Words, such as the months' names, would be put in the order of the alphabet.
-        forms = {re.sub(r"\d+", "0", key) for key in text.keys}
-        if len(forms) > 1:
-            raise InputError(f"The order of {clock!r} is not plain. Give it as dates or numbers.")
+    return _in_time(clock, places, columns)
+
+
+def _in_time(clock: str, places: Integers, columns: Mapping[str, Candidate]) -> Ties:
+    """Whatever only rises or falls with time tells it, but for a flag that has changed once."""
     sequence = np.argsort(places, stable=True)
 
-    def tells_time(values: Doubles) -> bool:
-        return order.is_sorted(values[sequence]) and len(np.unique(values)) > 2
+    def tells_time(values: Values) -> bool:
+        if isinstance(values, Categories):
+            return False
+        return (
+            is_sorted(values[sequence])
+            and not clocks.restarts(values[sequence])
+            and len(np.unique(values)) > 2
+        )
 
-    numbers = {n: c.values for n, c in columns.items() if not isinstance(c.values, Categories)}
-    names = [
-        name for name in columns if name == clock or (name in numbers and tells_time(numbers[name]))
-    ]
+    names = [name for name, c in columns.items() if name == clock or tells_time(c.values)]
     return Ties(Split("order", clock), places, dict.fromkeys(names, TELLS_TIME))
-
-
-def places_of(times: Values) -> Integers:
-    """Each row's place in time. Rows with none come first, and `week 9` is before `week 10`."""
-    if not isinstance(times, Categories):
-        return numbered(np.nan_to_num(times, nan=-np.inf))
-    return numbered(np.r_[numbered(np.array([*map(natural_key, times.keys)])), -1][times.codes])
