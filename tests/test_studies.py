@@ -111,7 +111,11 @@ def test_the_statistics_are_scipys():
 ORIGINS = {
     "islands": {"task": "xor", "search": {"islands": 2, "population": 8, "migration_interval": 9}},
     "generational": {"task": "xor", "search": {"algorithm": "generational", "population": 10}},
-    "table": {"data": ROOT / "examples/penguins.csv", "target": "Species"},
+    "table": {
+        "data": ROOT / "examples/penguins.csv",
+        "target": "Species",
+        "training": {"epochs": 1},
+    },
     "front": {"problem": own_problems.front},
     "inheriting": {"problem": own_problems.inheriting},
 }

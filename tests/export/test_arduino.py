@@ -26,11 +26,17 @@ def first_lines(program, count):
     return [re.sub(r"\x1b\[\d+m|\.*\n", "", line) for line in lines]
 
 
+@pytest.fixture(scope="module")
+def cache(tmp_path_factory):
+    """Arduino's core is compiled once, into this."""
+    return tmp_path_factory.mktemp("arduino")
+
+
 @needs("arduino-builder", "simavr")
 @pytest.mark.parametrize(
     ("seed", "single"), [(0, False), (1, False), (2, False), (13, False), (2, True)]
 )
-def test_the_example_sketch_builds_and_passes_its_self_test(seed, single, tmp_path_factory):
+def test_the_example_sketch_builds_and_passes_its_self_test(seed, single, cache):
     model, folder = sparse_model(seed), Path("libraries/My Model").resolve()
     export(model, folder, arduino=True, single=single, self_test=True)
     (built := Path("built").resolve()).mkdir()
@@ -38,6 +44,7 @@ def test_the_example_sketch_builds_and_passes_its_self_test(seed, single, tmp_pa
         *("arduino-builder", "-compile", "-fqbn", "arduino:avr:uno", "-hardware", HARDWARE),
         *("-hardware", "/usr/share/arduino-builder"),
         *("-tools", "/usr/bin", "-libraries", folder.parent, "-build-path", built),
+        *("-build-cache", cache),
         "-prefs=compiler.cpp.extra_flags=-DDECIMAL_DIG=9",  # Debian 12's core needs it.
         folder / "examples/Predict/Predict.ino",
     )

@@ -93,6 +93,6 @@ def test_the_walk_in_the_manual_runs():
     Path("examples").symlink_to(ROOT / "examples")
     blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/chips.md").read_text("utf-8"), re.DOTALL)
     for line in "".join(blocks).splitlines():
-        cli(*shlex.split(line.replace("--trials 300", "--trials 20 --workers 1"))[1:])
+        output(*shlex.split(line.replace("--trials 300", "--trials 8 --workers 1"))[1:])
     assert "penguins_self_test" in Path("penguins.h").read_text("utf-8")
     assert Path("libraries/Penguins/examples/Predict/Predict.ino").exists()

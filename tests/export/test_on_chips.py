@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -36,9 +37,19 @@ MODELS = {
 each_model = pytest.mark.parametrize("model", MODELS.values(), ids=MODELS)
 
 
+@cache
+def converted(model):
+    return Conversion.of(model, None)
+
+
+@cache
+def empty_flash():
+    return chips.size(build(M0, "int main(void) {}", "empty")).flash
+
+
 def exported(model, ordinary, extreme):
     """Writes net.h. Returns the integer model, and readings that are ordinary or extreme."""
-    conversion = Conversion.of(model, None)
+    conversion = converted(model)
     Path("net.h").write_text(conversion.render("net.h", self_test=True), "utf-8")
     rng, shape = np.random.default_rng(0), (extreme, len(conversion.plan.all))
     ends = rng.choice([-32768, -32767, -1, 0, 1, 32767], shape)
@@ -58,7 +69,7 @@ def call_and_answers(twin, readings):
 
 @each_model
 def test_no_sum_can_overflow(model):
-    twin = Conversion.of(model, None).twin
+    twin = converted(model).twin
     largest = [12289] * len(twin.numbers) + [2048] * len(twin.matches)
     largest += [2048 if unit.curve == "tanh" else 32768 for unit in twin.hidden]
     for unit in twin.hidden + twin.outputs:
@@ -108,7 +119,7 @@ def test_on_a_cortex_m0_it_matches_and_is_as_small_as_estimated(model):
 
     parts, size = Parts.of(model.network, model.preprocessing), linked_size(M0, program)
     estimate = parts.flash_bytes(twin.weight_bits)
-    with_call = chips.size(program).flash - chips.size(build(M0, "int main(void) {}", "e")).flash
+    with_call = chips.size(program).flash - empty_flash()
     assert with_call <= estimate <= max(1.1 * with_call, 500)
     assert size.ram == 0
     assert chip.stack <= parts.ram_bytes() + 4 * parts.outputs * (twin.kind == "patterns")

@@ -6,7 +6,7 @@ from statistics import median
 
 import numpy as np
 import pytest
-from support import ROOT, cli
+from support import ROOT, cli, output
 
 import evod
 from evod.core.wording import figure
@@ -145,43 +145,47 @@ def test_a_series_is_compared_by_its_median():
         task = "xor"
         seeds = 3
         trials = 30
+        training.epochs = 100
         [experiments.paper]
         task = "xor"
         trials = 120
+        training.epochs = 100
         search.algorithm = "generational"
     """)
-    *repeats, _ = evod.run_config(workers=1)
-    cli("report", "_steady", "paper", "report.html")
+    *repeats, _ = evod.run_config(workers=0)
+    output("report", "_steady", "paper", "report.html")
     page = Page()
     _, (_, name), _ = results = sorted((r.best()["tsse"], r.name) for r in repeats)
     assert page["h1"] == ["_steady, paper", name, "paper"]
     assert figure(median(value for value, _ in results)) in page["td"]
     assert page["key"][:2] == ["_steady", "paper"]
     for suffix, start in ("svg", b"<?xml"), ("pdf", b"%PDF"):
-        cli("compare", "_steady", "paper", "-o", f"curves.{suffix}")
+        output("compare", "_steady", "paper", "-o", f"curves.{suffix}")
         assert Path(f"curves.{suffix}").read_bytes().startswith(start)
     assert {"_steady", "paper", "trials"} <= set(Page("curves.svg")["text"])
 
 
-@pytest.mark.parametrize(
-    ("name", "heading", "text"),
-    [
-        ("space", "Each gene against fitness", "act = tanh"),
-        ("front", "The front", "parameters"),
-        ("own", "Each gene against fitness", "[0] = 1"),
-        ("controller", "The winner", "y1"),
-        ("matrix", "The winner", "connections"),
-    ],
-)
-def test_a_function_is_reported_without_its_code(name, heading, text):
+FUNCTIONS = {
+    "space": ("Each gene against fitness", "act = tanh"),
+    "front": ("The front", "parameters"),
+    "own": ("Each gene against fitness", "[0] = 1"),
+    "controller": ("The winner", "y1"),
+    "matrix": ("The winner", "connections"),
+}
+
+
+def test_functions_are_reported_without_their_code():
     code = Path(shutil.copy(ROOT / "tests/functions/own_problems.py", "."))
-    evod.run(problem=f"{code}:{name}", name=name, trials=60, workers=0)
+    runs = [evod.run(problem=f"{code}:{n}", name=n, trials=60, workers=0) for n in FUNCTIONS]
     code.write_text("raise SystemExit('imported')")
-    cli("report", name, "report.html")
-    page = Page()
-    assert page["dd"][0] == figure(evod.open()[name].best()["fitness"])
-    assert heading in page["h2"]
-    assert text in page["text"]
+    cli("report", *FUNCTIONS, "report.html")
+    _, _comparison, *chapters = Page().source.split("<article>")
+    for run, (heading, text), chapter in zip(runs, FUNCTIONS.values(), chapters, strict=True):
+        Path("chapter.html").write_text(chapter, "utf-8")
+        page = Page("chapter.html")
+        assert page["dd"][0] == figure(run.best()["fitness"])
+        assert heading in page["h2"]
+        assert text in page["text"]
 
 
 @pytest.mark.parametrize(

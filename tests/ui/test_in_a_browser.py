@@ -22,6 +22,8 @@ pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed"
 ODD = "<img src=x onerror=alert(1)>&'\"/?#"
 COLUMN = "</script><b>\"a\\b'.c[0]"
 PATIENCE = 120_000
+HURRY = "const later = setTimeout; setTimeout = (call, ms) => later(call, Math.min(ms, 400))"
+"""The page then hardly rests between its updates."""
 
 expect.set_options(timeout=PATIENCE)
 
@@ -200,6 +202,7 @@ def test_a_shared_address_asks_for_the_token_and_then_drops_it(page, server):
 
 
 def test_it_follows_a_live_daemon_from_before_its_start_to_after_its_end(page, url, processes):
+    page.add_init_script(HURRY)
     if not url.startswith("sqlite"):
         evod.run(task="xor", name="old", trials=1, workers=0, url=url)
         evod.open(url).delete("old")
@@ -215,7 +218,8 @@ def test_it_follows_a_live_daemon_from_before_its_start_to_after_its_end(page, u
         expect(page.get_by_label("Compare xor")).to_be_checked()
         expect(page.get_by_label("Compare xor")).to_be_focused()
 
-        follow(page, "xor")
+        with page.expect_navigation():  # A slow click outlasts an update.
+            page.get_by_role("link", name="xor", exact=True).click(delay=1000)
         expect(page.locator(".lead dt")).to_have_text("TSSE, unconfirmed")
         expect(page.locator("#tiles")).not_to_have_text(page.text_content("#tiles"))
         evod.open(url).pause("xor")

@@ -67,6 +67,7 @@ async function update(brief) {
     // Figures are drawn before they are shown, so that nothing flickers.
     const rooms = all("figure", old);
     await Promise.all(all("figure", document.adoptNode(fresh)).map((one, n) => draw(one, rooms[n] ?? old)));
+    while (old.matches(":active")) await sleep(100); // Else a click that is under way would be lost.
     replace(old, fresh);
   }
   if (hasNewCards) replace($("#cards"), $("#cards", page));
