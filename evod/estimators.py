@@ -11,7 +11,7 @@ import numpy as np
 from evod.api.predictor import Predictor
 from evod.api.running import run
 from evod.core.arrays import Array, Doubles
-from evod.problems.tables.reading.frames import as_columns
+from evod.problems.tables.reading.frames import array_names, as_columns
 
 try:
     from joblib import effective_n_jobs
@@ -74,14 +74,15 @@ class _Evod(BaseEstimator):  # type: ignore[misc]
         columns = self._columns(X, fitting=True)
         check_consistent_length(X, y, groups)
         target, group = (_unused(name, columns) for name in ("target", "group"))
-        # The caller has chosen the features, so no number is left out for looking like an id.
+        # The caller has chosen the features, so no number is left out as an id or a clock.
         numeric = [
             n for n, c in enumerate(columns.values(), 1) if np.asarray(c).dtype.kind in "iuf"
         ]
         settings = {"holdout": 0.0, "numeric": numeric, **(self.settings or {})}
         columns[target] = y
         if groups is not None:
-            columns[group], settings["group"] = np.unique(groups, return_inverse=True)[1], group
+            codes = np.unique(np.asarray(groups).astype(str), return_inverse=True)[1]
+            columns[group], settings["group"] = codes, group
         jobs = effective_n_jobs(self.n_jobs)
         with nullcontext("") if self.url else TemporaryDirectory(prefix="evod-") as folder:
             experiment = run(
@@ -121,8 +122,7 @@ class _Evod(BaseEstimator):  # type: ignore[misc]
             if X.dtype == object and any(_is_nested(cell) for cell in X.flat):
                 raise TypeError("Each cell of the argument must be a string, a number or a date.")
         validate_data(self, X, reset=fitting, skip_check_array=True)
-        numbered = [f"x{n + 1}" for n in range(self.n_features_in_)]
-        names = getattr(self, "feature_names_in_", numbered)
+        names = getattr(self, "feature_names_in_", array_names(self.n_features_in_))
         return dict(zip(names, as_columns(X).values(), strict=True))
 
     def _target(self, y: Any, dtype: type | None) -> Array:

@@ -97,7 +97,7 @@ def test_in_a_pipeline_and_a_search():
 
 def test_groups_stay_in_one_fold(frame):
     x, y = frame
-    groups = [f"g{n % 20}" for n in range(len(y))]
+    groups = [f"g{n % 20}" if n % 20 else None for n in range(len(y))]
     fitted = EvodRegressor(trials=2, url="fits.db").fit(x, y, groups=groups)
     assert "20 groups are kept whole" in "".join(evod.open("fits.db")[fitted.name_].summary())
     assert set(fitted.model_.columns) <= set(x)

@@ -66,7 +66,7 @@ class Predictor:
         return export(self.model, Path(path), **options)
 
     def _source(self, data: Any) -> Any:
-        return Path(data) if isinstance(data, str | os.PathLike) else as_columns(data, self.columns)
+        return Path(data) if isinstance(data, str | os.PathLike) else as_columns(data, self.model)
 
 
 def load_model(path: str | os.PathLike[str]) -> Predictor:

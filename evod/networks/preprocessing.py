@@ -87,3 +87,8 @@ class Preprocessing:
     columns: tuple[str, ...] = ()
     """If the training table had no header, all of its columns, by whose places a model reads."""
     description: Description = field(default_factory=Description)
+
+    def names_by_place(self, width: int) -> list[str] | None:
+        """For rows with no header: the training table's columns, with or without the target."""
+        inputs = [name for name in self.columns if name != self.target.column]
+        return next((names for names in ([*self.columns], inputs) if len(names) == width), None)

@@ -17,6 +17,7 @@ from evod import InputError
 from evod.networks.model import Model
 from evod.networks.network import Network, Unit
 from evod.problems.tables import limits
+from evod.problems.tables.arguments import table_keys
 from evod.problems.tables.prepare import prepare
 from evod.problems.tables.reading.frames import as_columns
 from evod.problems.tables.settings import TableSettings
@@ -297,6 +298,30 @@ def test_rows_in_any_container():
         np.testing.assert_allclose(model.predict(rows), NOISE, atol=1e-5)
     for row in frame.iloc[3], frame.iloc[3].to_dict():
         np.testing.assert_allclose(model.predict(row), NOISE[3:4], atol=1e-5)
+
+
+def test_an_array_is_read_by_place_with_or_without_the_target():
+    rows = np.c_[NOISE[::-1], NOISE, NOISE**2]
+    model = echo(rows, target=1)
+    for given in rows, rows[:, 1:]:
+        np.testing.assert_allclose(model.predict(given), NOISE, atol=1e-5)
+    with pytest.raises(InputError, match="has 4 columns"):
+        model.predict(np.c_[SHUFFLED, rows])
+
+
+def test_labels_that_are_text_are_not_merged_by_value():
+    assert prepared({"x": NOISE, "y": cycle("01", "1")}).summary.classes == {"01": 60, "1": 60}
+
+
+def test_test_rows_may_be_a_pair_and_copies_among_them_are_named():
+    x = RNG.normal(size=(120, 2))
+
+    def notes(test):
+        keys = table_keys({"data": x[:80], "target": NOISE[:80], "test": (x[test], NOISE[test])})
+        return prepare(keys["data"], TableSettings(target="target"), 1, keys["test"]).summary.notes
+
+    assert "20 of 60 are in the training table" in notes(slice(60, None))[-1]
+    assert "training table" not in str(notes(slice(80, None)))
 
 
 def test_rows_outside_what_the_model_knows_are_counted_and_marked():

@@ -92,6 +92,7 @@ CASES = {
     "a drift of classes": (drifting() | {"y": drifting()["y"] > 0.75}, Split("order")),
     "sorted by class and an input": (sorted_by(CLASSES, "y", "a"), Split()),
     "a kind that matters": (PLAIN | tagged(SHOP) | {"y": PLAIN["y"] + SHOP % 5}, Split()),
+    "six sites that matter": (PLAIN | {"site": SHOP % 6, "y": PLAIN["y"] + SHOP % 2}, Split()),
     "sorted by it": (sorted_by(PLAIN | tagged(SHOP) | {"y": PLAIN["y"] + SHOP}, "tag"), Split()),
     "a key that does not matter": (PLAIN | named(SHOP), Split()),
     "a date that does not matter": (PLAIN | {"date": HOURS}, Split()),
@@ -205,6 +206,7 @@ def test_the_user_has_the_last_word():
     by_a = prepared(PLAIN, order="a")
     assert "a" not in by_a.task.input_names
     assert "order of a" in by_a.summary.split
+    assert "t" in prepared(drifting(t=np.arange(ROWS) / 8), numeric=["t"]).task.input_names
     by_tag = prepared(PLAIN | tagged(SHOP) | {"y": SHOP / 10}, order="tag")
     assert by_tag.sealed.targets.min() > by_tag.task.targets.max()
     with pytest.raises(InputError, match="order of 'month' is not plain"):

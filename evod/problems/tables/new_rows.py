@@ -142,15 +142,13 @@ def _settled(column: Column, trained: ColumnDescription, given: Overrides) -> Co
 
 def _find(raw: RawTable, name: str, preprocessing: Preprocessing) -> int:
     """By name or, with no header, by its place in training, with or without the target."""
-    trained, target = preprocessing.columns, preprocessing.target.column
     if raw.has_header and raw.matches(name):
         return raw.find(name)
     if raw.has_header:
-        role = "to score by" if name == target else "which the model needs"
+        role = "to score by" if name == preprocessing.target.column else "which the model needs"
         raise InputError(f"{raw.origin} has no column {name!r}, {role}. {suggest(name, raw.names)}")
-    for order in trained, [column for column in trained if column != target]:
-        if len(order) == len(raw.names) and name in order:
-            return order.index(name)
+    if name in (order := preprocessing.names_by_place(len(raw.names)) or []):
+        return order.index(name)
     raise InputError(
         f"{raw.origin} has no header, so the column {name!r} cannot be found. Add a header or, if "
         "the training table had none, give the same columns, with or without the target."

@@ -40,7 +40,10 @@ def find(preprocessing: Preprocessing, columns: Mapping[str, Values], rows: int)
             continue
         if count := int(odd.sum()):
             outside |= odd
-            notes.append(f"In {count:,} of {rows:,} rows, {name!r} has {what}: {example}, for one.")
+            note = f"{name!r} has {what}: {example}"
+            notes.append(
+                f"In {count:,} of {rows:,} rows, {note}, for one." if rows > 1 else f"{note}."
+            )
             if 2 * count > rows and feature.kind == "number":
                 notes[-1] += " Are the units the same?"
     return Novelty(outside, notes)

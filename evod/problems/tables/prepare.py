@@ -25,6 +25,7 @@ from evod.problems.tables import (
 )
 from evod.problems.tables.baselines import linear_model, trivial_guess
 from evod.problems.tables.reading.columns import Categories, Values, as_array, take
+from evod.problems.tables.reading.frames import array_names
 from evod.problems.tables.reading.overrides import Overrides
 from evod.problems.tables.reading.sources import Source
 from evod.problems.tables.scores import metric
@@ -84,6 +85,7 @@ def prepare(
         _check_size("The test table", rows.count, len(inputs), len(task.output_names))
         sealed = seal(features.encode(inputs, rows.columns, rows.count), truth, test_groups)
         found = [*rows.notes, *novelty.find(preprocessing, rows.columns, rows.count).notes]
+        found += suspects.copies(task.inputs, sealed.inputs)
         notes += [f"Test rows: {note}" for note in found]
         content = digest.encode() + sealed.inputs.tobytes() + sealed.targets.tobytes()
         digest = blake2b(content, digest_size=16).hexdigest()
@@ -151,6 +153,7 @@ def _learn(
             name: why
             for name, why in tied.no_inputs.items()
             if name in table.candidates and (name == tied.split.column or name not in reasons)
+            if not (why == ties.TELLS_TIME and table.candidates[name].forced)
         }
     inputs, described = list[Feature](), {}
     answers, are_classes = table.answers.values[rows], bool(table.answers.labels)
@@ -191,8 +194,18 @@ def _preprocessing(
         table.description, columns=(*columns, table.answers.how), split=tied.split
     )
     target = targets.learn(table.answers, table.answers.values[rows])
-    names = tuple(table.names) if description.header == 0 else ()
-    return Preprocessing(inputs, target, names, description)
+    return Preprocessing(inputs, target, _unnamed_columns(table), description)
+
+
+def _unnamed_columns(table: TrainingRows) -> tuple[str, ...]:
+    """Those of a file with no header or of an array, which new rows will give by place."""
+    if table.description.header is not None:
+        return () if table.description.header else tuple(table.names)
+    numbered = array_names(len(table.names))
+    own = [name for name, usual in zip(table.names, numbered, strict=True) if name == usual]
+    added = {table.answers.how.name, table.group, table.order}
+    is_array = own and added >= {*table.names[len(own) :]}
+    return tuple(dict.fromkeys([*own, table.answers.how.name])) if is_array else ()
 
 
 def _doubts(

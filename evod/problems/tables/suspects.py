@@ -6,9 +6,10 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from evod.core.arrays import Doubles
+from evod.core.arrays import Doubles, Floats
 from evod.problems.tables.reading import spelling
 from evod.problems.tables.reading.columns import Categories, Column, Values, as_array
+from evod.problems.tables.splits.partition import first_copies
 
 ENOUGH = 30
 """Rows. Among fewer, any of these may be chance."""
@@ -48,6 +49,18 @@ def _codes(values: Doubles) -> Iterator[tuple[str, int]]:
             gap = np.abs(others - end).min()
             if gap > 3 * np.ptp(others) or (end < 0 <= others.min() and gap > 1):
                 yield code, count
+
+
+def copies(searched: Floats, tested: Floats) -> Iterator[str]:
+    """Test rows that are search rows too, far more often than those repeat each other."""
+    rows = len(searched)
+    first = first_copies(
+        map(np.concatenate, zip(searched.T, tested.T, strict=True)), rows + len(tested)
+    )
+    is_unique = np.bincount(first[:rows], minlength=len(first)) == 1
+    count = int((first[rows:] < rows).sum())
+    if count >= 5 and count / len(tested) > 0.05 + 2 * (1 - is_unique.sum() / rows):
+        yield f"{count:,} of {len(tested):,} are in the training table too, and flatter the score."
 
 
 def giveaways(columns: Mapping[str, Values], answers: Doubles, are_classes: bool) -> Iterator[str]:

@@ -49,6 +49,10 @@ def understand(
     numbers = column.numbers(how)
     present = numbers[~np.isnan(numbers)]
     distinct, counts = np.unique(present, return_counts=True)
+    if not kind and column.name in column.table.declared_text and len(distinct) <= FEW_VALUES:
+        exact = inference.describe(column, given, "category")
+        if len(column.categories(exact).keys) > len(distinct):  # Such as "01" beside "1".
+            return _classes(column, exact, given)
     _check_varies(column, len(distinct))
     whole = bool((distinct == np.floor(distinct)).all())
     if kind or not (whole or len(distinct) == 2):

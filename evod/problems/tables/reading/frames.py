@@ -1,23 +1,24 @@
 """Data frames, Arrow tables, mappings, records and arrays, as columns by name."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from evod.core.errors import InputError
+from evod.networks.model import Model
 
 
-def as_columns(data: Any, needed: Collection[str] = ()) -> dict[Any, Any]:
-    """An array's columns are named x1, x2 and so on.
+def as_columns(data: Any, model: Model | None = None) -> dict[Any, Any]:
+    """An array's columns are named x1, x2 and so on, or as the `model` knows them by place.
 
-    A series is one row if its index holds the `needed` columns, and otherwise one column.
+    A series is one row if its index holds the columns that the model needs, or else one column.
     """
     if isinstance(data, list | tuple) and data and all(isinstance(r, Mapping) for r in data):
         names = list(dict.fromkeys(name for record in data for name in record))
         return {name: [record.get(name) for record in data] for name in names}
     if getattr(data, "ndim", 0) == 1 and hasattr(data, "index"):
-        is_row = bool(needed) and set(needed) <= set(map(str, data.index[:5000]))
+        is_row = model and model.columns and set(model.columns) <= set(map(str, data.index[:5000]))
         data = dict(data.items()) if is_row or data.name is None else {data.name: data}
     if isinstance(data, Mapping):
         is_row = not any(hasattr(v, "__len__") and not isinstance(v, str) for v in data.values())
@@ -27,10 +28,25 @@ def as_columns(data: Any, needed: Collection[str] = ()) -> dict[Any, Any]:
         if len(set(map(str, names))) < len(names):
             raise InputError("Two columns have the same name. Rename one.")
         return {name: data[name] for name in names}
-    array = np.asarray(data)
+    try:
+        array = np.asarray(data)
+    except ValueError:
+        raise InputError("The data's rows differ in length. Give each the same columns.") from None
     if array.ndim != 2:
         raise InputError(f"The data has the shape {array.shape}. Give it rows and columns.")
-    return {f"x{number}": column for number, column in enumerate(array.T, 1)}
+    width = array.shape[1]
+    if not (model and model.preprocessing.columns):
+        return dict(zip(array_names(width), array.T, strict=True))
+    if not (known := model.preprocessing.names_by_place(width)):
+        raise InputError(
+            f"The array has {width} columns. Give the {len(model.preprocessing.columns) - 1} that "
+            "training had, with or without the target."
+        )
+    return dict(zip(known, array.T, strict=True))
+
+
+def array_names(width: int) -> list[str]:
+    return [f"x{number + 1}" for number in range(width)]
 
 
 def add_column(columns: dict[Any, Any], column: Any, role: str) -> Any:

@@ -131,10 +131,10 @@ def _is_mean(above: Doubles, value: float) -> bool:
 
 
 def _is_sum(above: Doubles, value: float) -> bool:
-    above = above[np.isfinite(above)]
-    if np.count_nonzero(above) < ENOUGH or abs(value) <= 2 * np.abs(above).max():
+    if abs(above.sum(where=np.isfinite(above)) - value) > ROUNDING * abs(value):
         return False
-    return bool(abs(above.sum() - value) <= ROUNDING * abs(value))
+    above = above[np.isfinite(above)]
+    return bool(np.count_nonzero(above) >= ENOUGH and abs(value) > 2 * np.abs(above).max())
 
 
 def _first(cells: Cells, rows: int) -> Cells:

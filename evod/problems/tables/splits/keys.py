@@ -64,10 +64,12 @@ def by_name(columns: Mapping[str, Values], evidence: Evidence) -> str | None:
         fewest = FEWEST_BEINGS if _BEING.fullmatch(words(name)) else fewest
         if fewest <= count <= len(groups) / RECUR_IF_NAMED and _can_split(sample, evidence, 2):
             others = evidence.matrix([other for other in evidence.numbers if other != name])
-            series = evidence.residuals([name])
-            if count <= len(groups) / RECUR:  # If it seldom recurs, the target must show the tie.
-                series = np.c_[series, within(evidence.classes, others)]
-            if share_between(sample, series).any():
+            errors, others = evidence.residuals([name]), within(evidence.classes, others)
+            # If it seldom recurs, the target must show the tie. If it has few values, the inputs
+            # must: a handful of sites that only shift the target are worth more as an input.
+            signs = [errors] if count >= FEWEST_GROUPS or fewest == FEWEST_BEINGS else []
+            signs += [others] if count <= len(groups) / RECUR else []
+            if any(share_between(sample, series).any() for series in signs):
                 found.append((not is_thing, count, name))
     return min(found)[-1] if found else None
 
