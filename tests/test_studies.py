@@ -79,6 +79,7 @@ def test_a_function_is_compared_in_its_own_direction():
     assert worst["p"] == pytest.approx(2 / math.comb(10, 5))
     evod.run(task="xor", trials=5, workers=0)
     assert "cannot be compared" in output("compare", "bits", "xor", code=2)
+    assert "should be a number" in output("compare", "bits", "--goal", "nan", code=2)
 
 
 @pytest.mark.parametrize(

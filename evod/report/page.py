@@ -21,21 +21,21 @@ def write_report(groups: Mapping[str, Sequence[Reader]], path: Path) -> None:
     variants = {
         name: [ExperimentView(one, one.status()) for one in seeds] for name, seeds in groups.items()
     }
+    begun = {name: [v for v in seeds if v.has_results] for name, seeds in variants.items()}
+    if not any(begun.values()):
+        next(iter(groups.values()))[0].individual()  # Raises the error that says what to do.
     template = environment("evod.report", lambda *_, **__: None).get_template("report.html")
     page = template.render(
         title=", ".join(groups),
         studies=studies(variants) if sum(map(len, groups.values())) > 1 else [],
-        chapters=[(name, len(seeds), _middle(seeds)) for name, seeds in variants.items()],
+        chapters=[(name, len(seeds), _middle(seeds)) for name, seeds in begun.items() if seeds],
     )
     save(page.encode(), path)
 
 
 def _middle(seeds: Sequence[ExperimentView]) -> ExperimentView:
-    """With no results at all, it is the first, which raises the error that says so."""
-
     def loss(view: ExperimentView) -> float:
         value = view.status["fitness"]
         return math.inf if value is None else view.objective.loss(value)
 
-    begun = [view for view in seeds if view.has_results] or seeds[:1]
-    return sorted(begun, key=loss)[len(begun) // 2]
+    return sorted(seeds, key=loss)[len(seeds) // 2]

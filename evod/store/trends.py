@@ -15,6 +15,7 @@ from sqlalchemy import (
     cast,
     func,
     literal,
+    literal_column,
     or_,
     select,
 )
@@ -39,7 +40,7 @@ def populations(connection: Connection, experiment: int, trials: list[int]) -> l
     c = schema.membership.c
     query = select(c.island, c.individual, c.entered_trial, c.left_trial).where(
         c.experiment_id == experiment,
-        or_(schema.is_living, c.left_trial > _first_from(c.entered_trial, trials)),
+        or_(schema.is_living, c.left_trial > _first_after_entry(trials)),
     )
     found: list[list[Place]] = [[] for _ in trials]
     for island, individual, entered, left in connection.execute(query):
@@ -49,13 +50,15 @@ def populations(connection: Connection, experiment: int, trials: list[int]) -> l
     return [sorted(population) for population in found]
 
 
-def _first_from(trial: ColumnElement[int], trials: Sequence[int]) -> ColumnElement[int]:
-    """The first of `trials` that is not before `trial`, or else the last.
+def _first_after_entry(trials: Sequence[int]) -> ColumnElement[int]:
+    """The first of `trials` that is not before a stay's start, or else the last.
 
-    A long run's moments lie on a log scale, so most stays are settled by the first few tests.
+    A long run's lie on a log scale, so the latest few settle most stays. It is written as text,
+    since SQLAlchemy would take longer to build it than a short run takes to answer.
     """
-    latest_first = [(trial > before, after) for before, after in pairwise(trials)][::-1]
-    return case(*latest_first, else_=trials[0]) if latest_first else literal(trials[0])
+    steps = reversed(list(pairwise([-1, *trials])))
+    cases = " ".join(f"WHEN entered_trial > {before:d} THEN {after:d}" for before, after in steps)
+    return literal_column(f"CASE {cases} END")
 
 
 def last_birth(connection: Connection, experiment: int) -> int:

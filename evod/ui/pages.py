@@ -8,10 +8,10 @@ from evod.api.predictor import Predictor
 from evod.core.errors import InputError
 from evod.ui import models
 from evod.ui.overview import groups
-from evod.ui.site import render, site, state
+from evod.ui.site import is_brief, render, site, state
 from evod.views.experiment import ExperimentView
 from evod.views.individual import IndividualView
-from evod.views.study import studies
+from evod.views.study import StudyView, studies
 
 routes = Blueprint("pages", __name__)
 
@@ -41,12 +41,18 @@ def compare() -> Response:
     if not (names := request.args.getlist("name")):
         abort(400, "Tick the experiments to compare, in the list of all of them.")
     statuses = {row["name"]: row for row in site().lab.status()}
-    variants = {
-        title: [site().view(one, statuses[one.name]) for one in seeds]
-        for title, seeds in site().lab.variants(names).items()
-    }
-    now = state(*(view.status for seeds in variants.values() for view in seeds))
-    found = site().keep(("compare", *names), now, lambda: studies(variants))
+    variants = site().lab.variants(names)
+    now = state(*(statuses[one.name] for seeds in variants.values() for one in seeds))
+
+    def compared() -> list[StudyView]:
+        return studies(
+            {
+                title: [site().view(one, statuses[one.name]) for one in seeds]
+                for title, seeds in variants.items()
+            }
+        )
+
+    found = [] if is_brief() else site().keep(("compare", *names), now, compared)
     return render("compare.html", names=names, studies=found, state=now)
 
 
@@ -66,7 +72,7 @@ def model() -> Response:
         "answer": None,
         "fault": None,
     }
-    if "Evod-Brief" not in request.headers and one.model:
+    if not is_brief() and one.model:
         context |= {"fields": (fields := models.fields(one.model, request.args))}
         try:
             if "try" in request.args:

@@ -16,7 +16,7 @@ from evod.store import experiments
 from evod.views.experiment import ExperimentView
 from evod.views.html import environment
 
-KEPT = 500
+KEPT = 1_000
 
 Kept = TypeVar("Kept")
 
@@ -32,9 +32,11 @@ class Site:
 
     def keep(self, key: Hashable, state: Hashable, make: Callable[[], Kept]) -> Kept:
         """What was made for `key`, unless its `state` has changed since."""
+        known, kept = self._kept.get(key, (None, None))
+        found = kept if known == state else make()
         with self._lock:
-            known, kept = self._kept.pop(key, (None, None))
-            self._kept[key] = state, (found := kept if known == state else make())
+            self._kept.pop(key, None)
+            self._kept[key] = state, found
             if len(self._kept) > KEPT:
                 del self._kept[next(iter(self._kept))]
         return found
@@ -78,9 +80,13 @@ def compile_templates() -> None:
         _templates.get_template(name)
 
 
+def is_brief() -> bool:
+    """A brief page leaves out all that takes work. An open page asks for one to stay live."""
+    return "Evod-Brief" in request.headers
+
+
 def render(template: str, code: int = 200, **context: Any) -> Response:
-    """A `brief` page leaves out all that takes work. An open page asks for one to stay live."""
-    shared = {"request": request, "brief": "Evod-Brief" in request.headers, "state": ""}
+    shared = {"request": request, "brief": is_brief(), "state": ""}
     shared |= {"database": None} | ({} if code != 200 or template.endswith(".css") else _health())
     return Response(_templates.get_template(template).render(shared | context), code)
 

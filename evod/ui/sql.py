@@ -12,7 +12,7 @@ from evod.store import schema
 from evod.store.answer_text import cell_text, write_csv
 from evod.store.queries import documented
 from evod.store.readonly_sql import ask
-from evod.ui.site import render, site
+from evod.ui.site import is_brief, render, site
 
 SECONDS, ROWS, CHARACTERS = 10, 500, 400
 """The time limit, and the most rows, and characters of a value, that a page shows."""
@@ -32,7 +32,7 @@ def page() -> Response:
     names = list(lab)
     name = request.args.get("name") or next(iter(names), "copy")
     context: dict[str, Any] = {"answer": None, "fault": None, "tables": _TABLES}
-    if query and "Evod-Brief" not in request.headers:
+    if query and not is_brief():
         try:
             context["answer"] = _answer(query)
         except InputError as error:

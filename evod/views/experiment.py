@@ -153,7 +153,7 @@ class ExperimentView:
     def column_charts(self) -> tuple[Figure, dict[str, Figure]] | None:
         """How much the winner's columns matter, and the effects of those that matter most."""
         table: Any = self.problem
-        if not (losses := table.importance(self.winner.individual)):
+        if not (losses := self.best.get("importance") or table.importance(self.winner.individual)):
             return None
         effects = table.effects(self.winner.individual, list(losses)[:MOST_EFFECTS])
         return columns.importance(self.objective, losses), columns.effects(effects)

@@ -165,6 +165,15 @@ def test_a_series_is_compared_by_its_median():
     assert {"_steady", "paper", "trials"} <= set(Page("curves.svg")["text"])
 
 
+def test_a_run_that_has_not_begun_is_listed_and_has_no_chapter():
+    evod.run(task="xor", trials=1, **QUICK)
+    output("submit", "--task", "xor", "--name", "later")
+    assert "has no results yet" in output("report", "later", "report.html", code=2)
+    output("report", "xor", "later", "report.html")
+    assert Page()["h1"] == ["xor, later", "xor"]
+    assert "queued" in Page()["span"]
+
+
 FUNCTIONS = {
     "space": ("Each gene against fitness", "act = tanh"),
     "front": ("The front", "parameters"),

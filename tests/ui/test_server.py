@@ -3,7 +3,7 @@
 import gzip
 import socket
 from pathlib import Path
-from unittest.mock import Mock
+from unittest.mock import Mock, create_autospec
 from urllib.request import urlopen
 
 import numpy as np
@@ -18,6 +18,7 @@ from evod.problems.tables import problem
 from evod.ui import sql
 from evod.ui.models import FORMATS
 from evod.ui.server import create_app
+from evod.ui.site import Site
 
 TABS = "", "/population", "/evolution", "/inputs", "/failures", "/settings"
 VIEWS = "/", "/compare", "/individual", "/individual/model", *(f"/experiment{t}" for t in TABS)
@@ -109,6 +110,18 @@ def test_the_sealed_rows_are_scored_once_after_a_run_and_never_during_it(monkeyp
     answer = run.model().predict({"x": [0.5]})[0]
     assert f">{answer:.4g}<" in web.get("/individual/model?name=sine&in.x=0.5&try").text
     assert "outside what the model knows" in web.get("/individual/model?name=sine&in.x=99&try").text
+
+
+def test_an_open_comparison_reads_its_runs_again_only_when_one_has_changed(monkeypatch):
+    xor(name="a"), xor(name="b")
+    monkeypatch.setattr(Site, "view", viewing := create_autospec(Site.view, side_effect=Site.view))
+    web, address = client(), "/compare?name=a&name=b"
+    assert web.get(address, headers={"Evod-Brief": "1"}).status_code == 200
+    assert viewing.call_count == 0
+    assert web.get(address).text == web.get(address).text
+    assert viewing.call_count == 2
+    evod.open().resume("b", trials=70)
+    assert "1 unfinished" in web.get(address).text
 
 
 def test_the_first_release_s_runs_and_a_random_search_can_be_looked_at():
