@@ -26,7 +26,7 @@ def test_the_poles_are_balanced():
         "double_pole", until=100_000, evaluations=10_000, search={"confirmations": 2}
     )
     assert experiment.best()["fitness"] == 100_000
-    assert experiment.status()["trials"] < 3000
+    assert experiment.status()["trials"] < 1800
 
 
 def test_the_mlp_search_gives_a_front():

@@ -147,6 +147,22 @@ def test_a_controller_gains_units_and_stays_feedforward():
     assert network([1, 0, 0.2]) == pytest.approx([np.tanh(0.2), np.tanh(0.5 * np.tanh(1))])
 
 
+def test_controllers_with_the_same_gains_lie_together_for_the_guess():
+    place = evod.Controller(2, 1).coordinates
+    direct = place({"x1>y1": 3.0, "x2>y1": -1.0})
+    assert place({"x1>h4": 2.0, "x2>y1": -1.0, "h4>y1": 1.5}) == direct
+    assert np.sign(direct).tolist() == [0, 1, -1]
+    assert place({"x1>y1": 30.0}) == pytest.approx(place({"x1>y1": 15.0}), rel=0.01)
+
+
+def test_a_controller_grows_the_hidden_unit_that_xor_needs():
+    def errors(controller, seed):
+        return sum((controller([a, b])[0] + a * b) ** 2 for a in (-1, 1) for b in (-1, 1))
+
+    problem = evod.Problem(errors, evod.Controller(2, 1))
+    assert evod.run(problem, until=1, trials=4000, workers=0).best()["fitness"] <= 1
+
+
 def test_ask_and_tell_has_the_history_of_a_run():
     def search():
         return evod.Search(own_problems.genes, "maximize", name="a", evaluations=70, url="told.db")

@@ -9,7 +9,8 @@ that crossover needs to line them up.
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from functools import lru_cache
 from random import Random
 from typing import Any
 
@@ -21,17 +22,19 @@ Links = dict[str, float]
 NUMBERS = 10_000
 """Hidden units are numbered below this."""
 
-ADD_UNIT, ADD_LINK, DROP_LINK = 0.03, 0.1, 0.05
+SPLIT_LINK, ADD_UNIT, ADD_LINK, DROP_LINK = 0.03, 0.03, 0.1, 0.05
 """The chance of each in a mutation."""
 
-STEPS = 2.0, 1.0, 0.5, 0.2, 0.05
-"""A mutation moves weights by about one of these."""
+STEPS = 1.0, 0.5, 0.25, 0.1, 0.03
+"""A mutation moves weights by about one of these shares of their typical size. So a search soon
+finds the scale that its inputs call for."""
 
 MOST_WEIGHT = 30.0
 
 _LINK = re.compile(r"(b|[xh][1-9]\d*)>([hy][1-9]\d*)")
 
 
+@lru_cache(maxsize=2**14)
 def _place(name: str) -> tuple[int, int]:
     """In the order of the forward pass."""
     return "bxhy".index(name[0]), int(name[1:] or 0)
@@ -41,13 +44,28 @@ def _ends(link: str) -> list[str]:
     return link.split(">")
 
 
+@lru_cache(maxsize=2**14)
+def _turn(link: str) -> list[tuple[int, int]]:
+    """In the order of the forward pass."""
+    return [_place(end) for end in reversed(_ends(link))]
+
+
+def _hidden(links: Links) -> list[str]:
+    ends = {end for link in links if "h" in link for end in _ends(link) if end[0] == "h"}
+    return sorted(ends, key=_place)
+
+
+def _typical(values: Collection[float], least: float) -> float:
+    """Their root mean square, but always more than `least`."""
+    return math.sqrt(math.fsum([v * v for v in values]) / max(len(values), 1) + least * least)
+
+
 class ControllerNetwork:
     """Call it with a value for each input. It gives a list of outputs between -1 and 1."""
 
     def __init__(self, inputs: int, outputs: int, links: Links) -> None:
         self.inputs, self.outputs, self.links = inputs, outputs, links
-        hidden = sorted({end for link in links for end in _ends(link) if end[0] == "h"}, key=_place)
-        units = [*hidden, *(f"y{n + 1}" for n in range(outputs))]
+        units = [*_hidden(links), *(f"y{n + 1}" for n in range(outputs))]
         slots = {
             name: n for n, name in enumerate([*(f"x{n + 1}" for n in range(inputs)), "b", *units])
         }
@@ -75,6 +93,9 @@ class ControllerNetwork:
 class Controller(Genome):
     """It starts with each input linked to each output, and gains tanh units as they help."""
 
+    curiosity = 3.0
+    """A controller's fitness is mostly plateaus, which only a bold guess leaves."""
+
     def __init__(self, inputs: int, outputs: int) -> None:
         if (
             not all(isinstance(n, int) and n > 0 for n in (inputs, outputs))
@@ -86,6 +107,7 @@ class Controller(Genome):
         self.inputs, self.outputs = inputs, outputs
         self._sources = ["b", *(f"x{n + 1}" for n in range(inputs))]
         self._outputs = [f"y{n + 1}" for n in range(outputs)]
+        self.axes = [False] * (1 + inputs) * outputs
 
     def random_genotype(self, rng: Random) -> Links:
         pairs = ((source, unit) for unit in self._outputs for source in self._sources[1:])
@@ -94,20 +116,23 @@ class Controller(Genome):
     def crossover(self, a: Links, b: Links, rng: Random) -> Links:
         """The wiring of `a`, with the weights that both have moved along the line through them."""
         share = 2 * rng.random() - 0.75
-        return _tidy({link: w + share * (b.get(link, w) - w) for link, w in a.items()})
+        return _rounded({link: w + share * (b.get(link, w) - w) for link, w in a.items()})
 
     def mutate(self, genotype: Links, rng: Random) -> Links:
-        step, chance = rng.choice(STEPS), rng.choice((1.0, 2 / (len(genotype) + 1)))
+        step = rng.choice(STEPS) * _typical(genotype.values(), least=0.1)
+        chance = rng.choice((1.0, 2 / (len(genotype) + 1)))
         links = {
             link: weight + rng.gauss(0, step) if rng.random() < chance else weight
             for link, weight in genotype.items()
         }
         if links and rng.random() < DROP_LINK:
             del links[min(rng.choices(list(links), k=3), key=lambda link: abs(links[link]))]
-        if links and rng.random() < ADD_UNIT:
+        if links and rng.random() < SPLIT_LINK:
             self._split(links, rng)
+        if rng.random() < ADD_UNIT:
+            self._add_unit(links, step, rng)
         if not links or rng.random() < ADD_LINK:
-            hidden = sorted({e for link in links for e in _ends(link) if e[0] == "h"}, key=_place)
+            hidden = _hidden(links)
             unit = rng.choice([*hidden, *self._outputs])
             source = rng.choice([s for s in (*self._sources, *hidden) if _place(s) < _place(unit)])
             links.setdefault(f"{source}>{unit}", rng.gauss(0, step))
@@ -120,6 +145,28 @@ class Controller(Genome):
         if numbers := range(after + 1, _place(unit)[1] if unit[0] == "h" else NUMBERS):
             new = f"h{rng.choice(numbers)}"
             links[f"{source}>{new}"], links[f"{new}>{unit}"] = 1.0, links.pop(link)
+
+    def _add_unit(self, links: Links, step: float, rng: Random) -> None:
+        """A bent function of a few inputs, which splitting links would take many steps to make."""
+        new = f"h{rng.randrange(1, NUMBERS)}"
+        for source in "b", *rng.choices(self._sources, k=3):
+            links[f"{source}>{new}"] = rng.gauss(0, 2)
+        links[f"{new}>{rng.choice(self._outputs)}"] = rng.gauss(0, step)
+
+    def coordinates(self, genotype: Links) -> list[float]:
+        """The gain from each source to each output, with tanh taken for a straight line.
+
+        Large gains saturate, so that only their direction counts.
+        """
+        gains: dict[str, dict[str, float]] = {unit: {} for unit in self._outputs}
+        for link, weight in genotype.items():
+            source, unit = _ends(link)
+            into = gains.setdefault(unit, {})
+            for origin, gain in gains.get(source, {source: 1.0}).items():
+                into[origin] = into.get(origin, 0.0) + weight * gain
+        point = [gains[unit].get(source, 0.0) for unit in self._outputs for source in self._sources]
+        length = 4 * _typical(point, least=1.0)
+        return [gain / length for gain in point]
 
     def develop(self, genotype: Links) -> ControllerNetwork:
         return ControllerNetwork(self.inputs, self.outputs, genotype)
@@ -147,9 +194,13 @@ def _tidy(links: Links) -> Links:
     """In one order, rounded, and without the units that nothing reads."""
     heard: set[str] = set()
     kept = []
-    for link in sorted(links, key=lambda link: [*map(_place, _ends(link))][::-1], reverse=True):
+    for link in sorted(links, key=_turn, reverse=True):
         source, unit = _ends(link)
         if unit[0] == "y" or unit in heard:
             heard.add(source)
             kept.append(link)
-    return {k: round(min(max(links[k], -MOST_WEIGHT), MOST_WEIGHT), 5) + 0.0 for k in kept[::-1]}
+    return _rounded({link: links[link] for link in reversed(kept)})
+
+
+def _rounded(links: Links) -> Links:
+    return {k: round(min(max(w, -MOST_WEIGHT), MOST_WEIGHT), 5) + 0.0 for k, w in links.items()}

@@ -11,7 +11,6 @@ from evod.core.settings import SearchSettings
 from evod.core.trial import Child, Individual
 from evod.problems.functions.genome import Genome
 from evod.problems.functions.networks import NetworkGenome
-from evod.problems.functions.space import Genes
 from evod.problems.functions.surrogate import Surrogate
 
 MEMORY = 256
@@ -19,7 +18,7 @@ MEMORY = 256
 takes about a millisecond, which pays where evaluations are so dear that there are few."""
 
 CANDIDATES = 24
-MOST_GUESSED_GENES = 64
+MOST_AXES = 64
 
 
 class GenomeEncoding(Genetic):
@@ -48,8 +47,8 @@ class GenomeEncoding(Genetic):
         self._known: set[Hashable] = set()
         self._remembered = 0
         self._surrogate = None
-        if isinstance(genome, Genes) and len(genome.genes) <= MOST_GUESSED_GENES:
-            self._surrogate = Surrogate(genome.genes, MEMORY)
+        if 0 < len(genome.axes) <= MOST_AXES:
+            self._surrogate = Surrogate(genome.axes, genome.curiosity, MEMORY)
 
     def _write(self, genotype: Any) -> str:
         return self.genome.write(self.genome.checked(genotype) if self._checks else genotype)
@@ -89,9 +88,7 @@ class GenomeEncoding(Genetic):
         ]
 
     def _point(self, genotype: str) -> list[float]:
-        assert isinstance(self.genome, Genes)
-        values = self.genome.values(self.genome.read(genotype))
-        return [gene.position(value) for gene, value in zip(self.genome.genes, values, strict=True)]
+        return self.genome.coordinates(self.genome.read(genotype))
 
     def parse(self, written: object) -> str:
         """A genotype's value, or its stored text."""

@@ -1,6 +1,7 @@
 """What a user's function is given: how it is drawn, crossed and mutated."""
 
 import json
+from collections.abc import Sequence
 from random import Random
 from typing import Any, Self
 
@@ -26,6 +27,11 @@ class Genome:
 
     reads: tuple[str, ...] = ()
     """The settings that its operators follow."""
+    axes: Sequence[bool] = ()
+    """For each of its `coordinates`, whether that is a category. With any, a child's rank is
+    guessed before it is evaluated."""
+    curiosity = 1.0
+    """How many standard deviations of doubt count in a child's favour in that guess."""
 
     def random_genotype(self, rng: Random) -> Any:
         raise NotImplementedError
@@ -48,6 +54,10 @@ class Genome:
     def size(self, genotype: Any) -> int:
         """Its connections, if it is a network."""
         return 0
+
+    def coordinates(self, genotype: Any) -> list[float]:
+        """A point that lies near those of genotypes that behave alike, each axis about 1 long."""
+        return []
 
     def tuned(self, search: SearchSettings) -> Self:
         """A copy that follows those settings."""

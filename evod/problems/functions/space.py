@@ -31,6 +31,7 @@ class Genes(Genome):
 
     def __init__(self, genes: Sequence[Gene]) -> None:
         self.genes, self._rate = list(genes), 0.0
+        self.axes = [gene.categories > 0 for gene in genes]
 
     def tuned(self, search: SearchSettings) -> Self:
         tuned = copy(self)
@@ -43,6 +44,9 @@ class Genes(Genome):
 
     def _genotype(self, values: list[Any]) -> Any:
         return values
+
+    def coordinates(self, genotype: Any) -> list[float]:
+        return [g.position(x) for g, x in zip(self.genes, self.values(genotype), strict=True)]
 
     def write(self, genotype: Any) -> str:
         """Genes are plain values, so the quicker library will do."""

@@ -10,7 +10,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from evod.core.arrays import Doubles
-from evod.problems.functions.genes import Gene
 
 LIKENESS = 0.6
 """Of two genotypes that differ in one category."""
@@ -22,16 +21,14 @@ of how many there are."""
 NOISE = 0.05
 """The variance of an evaluation, as a share of that between genotypes."""
 
-CURIOSITY = 1.0
-"""How many standard deviations of doubt count in a child's favour."""
-
 
 class Surrogate:
-    def __init__(self, genes: Sequence[Gene], capacity: int) -> None:
-        self._is_category = np.array([gene.categories > 0 for gene in genes])
+    def __init__(self, axes: Sequence[bool], curiosity: float, capacity: int) -> None:
+        """`axes` and `curiosity` are a genome's."""
+        self._is_category, self._curiosity = np.array(axes), curiosity
         self._width = SCALE * SCALE * max(int((~self._is_category).sum()), 1)
-        self._likeness = np.cumprod([1.0, *[LIKENESS] * len(genes)])
-        self._points = np.empty((capacity, len(genes)))
+        self._likeness = np.cumprod([1.0, *[LIKENESS] * len(axes)])
+        self._points = np.empty((capacity, len(axes)))
         self._whitening = np.zeros((capacity, capacity))
         """The inverse of the Cholesky factor of the points' kernel matrix."""
         self.count = 0
@@ -40,8 +37,8 @@ class Surrogate:
         """`[point, known point]`."""
         squares = np.zeros((len(points), self.count))
         changes = np.zeros(squares.shape, np.intp)
-        for gene, is_category in enumerate(self._is_category):
-            gaps = points[:, gene, None] - self._points[: self.count, gene]
+        for axis, is_category in enumerate(self._is_category):
+            gaps = points[:, axis, None] - self._points[: self.count, axis]
             if is_category:
                 changes += gaps != 0
             else:
@@ -72,4 +69,5 @@ class Surrogate:
         kernel = self._kernel(np.array(points, np.float64))
         guesses = (kernel * self._unwhitened(self._whitened(targets))).sum(axis=1)
         nearest = kernel.max(axis=1)
-        return int((guesses - CURIOSITY * spread * np.sqrt(1 - nearest * nearest)).argmin())
+        doubt = spread * np.sqrt(1 - nearest * nearest)
+        return int((guesses - self._curiosity * doubt).argmin())
