@@ -8,7 +8,7 @@ from evod.api.predictor import Predictor
 from evod.core.errors import InputError
 from evod.ui import models
 from evod.ui.overview import groups
-from evod.ui.site import is_brief, render, site, state
+from evod.ui.site import is_brief, render, site, state, stream
 from evod.views.experiment import ExperimentView
 from evod.views.individual import IndividualView
 from evod.views.study import StudyView, studies
@@ -33,7 +33,7 @@ def experiment(tab: str) -> Response:
     if site().lab.experiments(name)[0].name != name:  # A series or a study.
         return compare()
     view = _view()
-    return render("experiment.html", view=view, tab=tab, state=state(view.status))
+    return stream("experiment.html", view=view, tab=tab, state=state(view.status))
 
 
 @routes.get("/compare")
@@ -53,7 +53,7 @@ def compare() -> Response:
         )
 
     found = [] if is_brief() else site().keep(("compare", *names), now, compared)
-    return render("compare.html", names=names, studies=found, state=now)
+    return stream("compare.html", names=names, studies=found, state=now)
 
 
 @routes.get("/individual")

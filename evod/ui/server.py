@@ -21,9 +21,7 @@ from evod.api.lab import Lab
 from evod.core.errors import EvodError, InputError
 from evod.core.saving import save
 from evod.ui import pages, sql
-from evod.ui.site import Site, compile_templates, render
-
-log = logging.getLogger(__name__)
+from evod.ui.site import Site, compile_templates, explanation, render, stylesheet
 
 HOST, PORT = "127.0.0.1", 8989
 
@@ -92,7 +90,7 @@ def create_app(open_lab: Callable[[], Lab], token: str) -> Flask:
 
     @app.get("/style.css")
     def style() -> Response:
-        return Response(render("site.css").data, mimetype="text/css")
+        return Response(stylesheet(), mimetype="text/css")
 
     @app.get("/vega.js")
     def vega() -> Response:
@@ -110,14 +108,8 @@ def _explain(error: Exception) -> Response:
         )
     if isinstance(error, HTTPException):
         return render("failure.html", error.code or 400, message=error.description)
-    if isinstance(error, EvodError):
-        code = 400 if isinstance(error, InputError) else 503
-        return render("failure.html", code, message=str(error))
-    log.error("Could not show %s", request.path, exc_info=error)
-    message = (
-        "This view failed, through a fault in evod. The terminal of `evod ui` has the details."
-    )
-    return render("failure.html", 500, message=message)
+    code = 400 if isinstance(error, InputError) else 503 if isinstance(error, EvodError) else 500
+    return render("failure.html", code, message=explanation(error))
 
 
 _bundling = Lock()

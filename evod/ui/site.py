@@ -1,20 +1,24 @@
 """What the routes share: the database, views that are kept while they hold, and the templates."""
 
-from collections.abc import Callable, Hashable
+import logging
+from collections.abc import Callable, Hashable, Iterator
 from functools import cached_property
 from threading import Lock
 from typing import Any, TypeVar
 from urllib.parse import urlencode
 
-from flask import Response, current_app, request
+from flask import Response, current_app, request, stream_with_context
 
 from evod.api.lab import Lab
+from evod.core.errors import EvodError
 from evod.core.trial import derive_seed
 from evod.results.reader import Reader
 from evod.results.status import StatusRow
 from evod.store import experiments
 from evod.views.experiment import ExperimentView
 from evod.views.html import environment
+
+log = logging.getLogger(__name__)
 
 KEPT = 1_000
 
@@ -86,9 +90,36 @@ def is_brief() -> bool:
 
 
 def render(template: str, code: int = 200, **context: Any) -> Response:
-    shared = {"request": request, "brief": is_brief(), "state": ""}
-    shared |= {"database": None} | ({} if code != 200 or template.endswith(".css") else _health())
-    return Response(_templates.get_template(template).render(shared | context), code)
+    """Only a page that has gone well reads the database, for the daemon's health."""
+    return Response("".join(_pieces(template, context | (_health() if code == 200 else {}))), code)
+
+
+def stream(template: str, **context: Any) -> Response:
+    """For a page that takes work. Its top is sent at once, and the browser gets ready meanwhile."""
+
+    def explained(pieces: Iterator[str]) -> Iterator[str]:
+        try:
+            yield from pieces
+        except Exception as error:
+            yield from _pieces("broken_off.html", {"message": explanation(error)})
+
+    return Response(stream_with_context(explained(_pieces(template, context | _health()))))
+
+
+def stylesheet() -> str:
+    return _templates.get_template("site.css").render()
+
+
+def explanation(error: Exception) -> str:
+    if isinstance(error, EvodError):
+        return str(error)
+    log.error("Could not show %s", request.path, exc_info=error)
+    return "This view failed, through a fault in evod. The terminal of `evod ui` has the details."
+
+
+def _pieces(template: str, context: dict[str, Any]) -> Iterator[str]:
+    shared = {"request": request, "brief": is_brief(), "state": "", "database": None}
+    return _templates.get_template(template).generate(shared | context)
 
 
 def _health() -> dict[str, Any]:

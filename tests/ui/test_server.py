@@ -15,6 +15,7 @@ from support.history import history
 
 import evod
 from evod.problems.tables import problem
+from evod.store import trends
 from evod.ui import sql
 from evod.ui.models import FORMATS
 from evod.ui.server import create_app
@@ -34,9 +35,13 @@ def xor(url="evod.db", **settings):
     return evod.run(task="xor", url=url, trials=60, workers=0, training={"epochs": 50}, **settings)
 
 
+def is_whole(response):
+    return response.text.endswith("</html>") and response.status_code == 200
+
+
 def look_at_everything(web, name):
     for view in VIEWS:
-        assert web.get(view, query_string={"name": name}).status_code == 200, view
+        assert is_whole(web.get(view, query_string={"name": name})), view
 
 
 def test_it_prints_its_address_first_and_listens_on_loopback_alone():
@@ -116,7 +121,7 @@ def test_an_open_comparison_reads_its_runs_again_only_when_one_has_changed(monke
     xor(name="a"), xor(name="b")
     monkeypatch.setattr(Site, "view", viewing := create_autospec(Site.view, side_effect=Site.view))
     web, address = client(), "/compare?name=a&name=b"
-    assert web.get(address, headers={"Evod-Brief": "1"}).status_code == 200
+    assert is_whole(web.get(address, headers={"Evod-Brief": "1"}))
     assert viewing.call_count == 0
     assert web.get(address).text == web.get(address).text
     assert viewing.call_count == 2
@@ -148,7 +153,7 @@ def test_runs_with_nothing_to_show_say_why():
     assert ">winner<" not in web.get("/individual?name=bad").text
     evod.open().pause("later")
     for tab in TABS:
-        assert web.get(f"/experiment{tab}?name=later").status_code == 200
+        assert is_whole(web.get(f"/experiment{tab}?name=later"))
     assert "evod resume later" in web.get("/experiment?name=later").text
     assert "No results yet" in web.get("/compare?name=later").text
 
@@ -170,6 +175,17 @@ def test_a_wrong_address_is_explained(address, words):
     response = client().get(address)
     assert response.status_code == 400
     assert words in response.text
+
+
+@pytest.mark.parametrize(
+    ("error", "words"), [(evod.EvodError("<Gone>"), "&lt;Gone&gt;"), (KeyError(), "fault in evod")]
+)
+def test_a_view_that_fails_after_its_top_was_sent_says_why(error, words, monkeypatch):
+    xor()
+    monkeypatch.setattr(trends, "populations", Mock(side_effect=error))
+    top, reason = client().get("/experiment?name=xor").text.split('id="reason"')
+    assert "<h1>xor</h1>" in top
+    assert words in reason
 
 
 def test_each_download_is_what_export_writes():

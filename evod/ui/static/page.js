@@ -56,7 +56,8 @@ async function update(brief) {
   const response = await fetch(location.href, { headers: brief ? { "Evod-Brief": "1" } : {} });
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
   if (response.status === 403) throw new Error("evod ui was restarted. Open the new address that it printed.");
-  if (!response.ok) throw new Error($("#reason", page)?.textContent ?? response.statusText);
+  const reason = $("#reason", page)?.textContent;
+  if (reason || !response.ok) throw new Error(reason ?? response.statusText);
   const ids = (within) => all("#cards > *", within).map((part) => part.id).join();
   const hasNewCards = $("#cards", page) && ids(page) !== ids(document);
   for (const fresh of all(LIVE, page)) {
@@ -128,7 +129,4 @@ addEventListener("resize", async () => {
 });
 
 await drawAll("figure");
-if (!$("[data-still]")) {
-  follow(Math.min(performance.now(), 1500));
-  if (!charts.size) fetch("/vega.js").then((library) => library.blob(), console.debug); // For the next page.
-}
+if (!$("[data-still]")) follow(Math.min(performance.now(), 1500));
