@@ -102,7 +102,7 @@ def headings(page):
 
 
 def check_figures(page):
-    assert page.locator("figure > svg").count() == page.locator("figure").count()
+    expect(page.locator("figure:not(:has(> svg))")).to_have_count(0)
     assert not re.search(r"\b(NaN|nan|None|undefined)\b", page.inner_text("main"))
     assert not page.locator("main img, main script").count()
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
