@@ -30,7 +30,7 @@ def frame():
     return x, x["size"] + 3 * (x["shop"] == 7)
 
 
-@parametrize_with_checks([EvodClassifier(trials=2), EvodRegressor(trials=2)])
+@parametrize_with_checks([EvodClassifier(trials=1), EvodRegressor(trials=1)])
 def test_scikit_learns_own_checks(estimator, check, monkeypatch):
     monkeypatch.setenv("SCIPY_ARRAY_API", "1")  # Or else one of them is skipped.
     check(estimator)

@@ -72,6 +72,7 @@ def test_a_last_row_may_be_of_the_category_average():
         ("Sales\nsize,town\n12,a\n12,b\n", "starts in row 2"),
         ("size,town\ncm,\n12,a\n12,b\n", "Row 2 is skipped"),
         ("size,town\n12,a\n12,b\nTotal,\n", "skipped: 'Total'"),
+        ("size,town\n12,\n12,\n", "'town' is empty"),
         ("size,town\n1200,a\n900,b\n", "2 of 2 rows, 'size' has a value outside"),
     ],
 )

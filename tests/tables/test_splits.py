@@ -102,6 +102,10 @@ CASES = {
     "a named key": (subjects(named), Split("group", "Patient ID")),
     "a named key, shuffled": (shuffled(subjects(named, spread=3)), Split("group", "Patient ID")),
     "a key of text": (shuffled(subjects(tagged, spread=1)), Split("group", "tag")),
+    "codes that only shift the target": (
+        shuffled(subjects(tagged) | {name: PLAIN[name] for name in "abcde"}),
+        Split("group", "tag"),
+    ),
     "a key of numbers": (shuffled(subjects(lambda w: {"g": w}, spread=1)), Split("group", "g")),
     "constants": (shuffled(subjects(sized, spread=1)), Split("group", "weight")),
     "no key": (subjects(spread=1), Split("order")),

@@ -16,6 +16,7 @@ from evod.problems.tables.reading.columns import Column, Values, take
 from evod.problems.tables.reading.overrides import Overrides
 from evod.problems.tables.reading.raw import RawTable, Text, length
 from evod.problems.tables.reading.sources import Source, open_table
+from evod.problems.tables.roles import why_useless
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,6 +73,7 @@ def _read(
     answered: bool,
 ) -> NewRows:
     trained, target = preprocessing.description, preprocessing.target
+    is_file = isinstance(source, Path)
     if preprocessing.columns:
         trained = replace(trained, header=0)
     # A column's kind is that of its first feature: one that only says "missing" comes last.
@@ -90,7 +92,7 @@ def _read(
         kept = list(dict.fromkeys(n for name in keep for n in sorted(raw.find_all([name]))))
         text = {*kept, *(where[n] for n, how in described.items() if _needs_text(raw, how, given))}
         cells = raw.load(list({*where.values(), *kept}) or [0], text)
-        if answered or isinstance(source, Path):  # A caller in Python counts on an answer a row.
+        if answered or is_file:  # A caller in Python counts on an answer a row.
             cells = margins.without_totals(raw, cells)
         if not raw.has_header and set(kinds.values()) <= {"category"}:  # Nothing would refuse one.
             raw.notes.append(f"{raw.origin} is taken to have no header, so row 1 is answered too.")
@@ -103,16 +105,18 @@ def _read(
                 values[name] = column.presence(how)
             elif name == target.column:
                 values[name] = targets.recognise(column, _settled(column, how, given), target)
-            elif (
-                how.type == "date"
-                and not isinstance(source, Path)
-                and not isinstance(column.cells, Text)
-            ):
+            elif how.type == "date" and not (is_file or isinstance(column.cells, Text)):
                 values[name] = column.numbers(how)  # Days since 1970, as the exports take them.
             else:
                 values[name] = column.parse(_settled(column, how, given))
+        count = length(next(iter(cells.values())))
+        raw.notes += [
+            f"Column {name!r} is empty, so the model has nothing to go by there."
+            for name in kinds
+            if count > 1 and why_useless(values[name]) == "empty"
+        ]
         return NewRows(
-            length(next(iter(cells.values()))),
+            count,
             {name: values[name] for name in kinds},
             {raw.names[n]: Column(raw, raw.names[n], cells[n]).text for n in kept},
             raw.notes,

@@ -92,7 +92,7 @@ class TableProblem(TableSearch):
         return found | tested | {"confirmed": True, "fitness": tested["test_score"]}
 
     def title(self, best: Row) -> str:
-        size = f"{best['connections']:,} connections"
+        size = f"{best['connections']:,} connection{'s' * (best['connections'] != 1)}"
         return f"recommended is individual {best['individual']}, with {size}"
 
     def verdict_lines(self, best: Row) -> list[str]:

@@ -56,11 +56,12 @@ def _score_line(score: float, found: Mapping[str, Any], rows: str) -> str:
 def _class_lines(found: Mapping[str, Any]) -> list[str]:
     """Each true class with its recall and precision, and the confusion matrix beside them."""
     recall, precision, confusion = found["recall"], found["precision"], found["confusion"]
-    if not recall:
-        return []
     labels = answers = list(recall | precision)
     if len(labels) > SHOWN_CLASSES:
-        labels, answers = sorted(recall, key=recall.get)[:SHOWN_CLASSES], []
+        labels = [c for c in sorted(recall, key=recall.get)[:SHOWN_CLASSES] if recall[c] < 1]
+        answers = []
+    if not labels:
+        return []
     title = "true class" if answers else "hardest classes"
     rows = [[title, "recall", "precision", *(f"as {_short(a, 10)}" for a in answers)]]
     for label in labels:

@@ -73,7 +73,9 @@ class Column:
 
     def numbers(self, how: ColumnDescription) -> Doubles:
         if isinstance(self.cells, Text):
-            numbers = self.convert(lambda text: number(text, how), how)
+            numbers = None if how.decimal == "," else self.cells.plain_numbers()
+            if numbers is None:
+                numbers = self.convert(lambda text: number(text, how), how)
             self.refuse(
                 np.isinf(numbers),
                 "is not a number" + (" like the others" if how.unit or how.decimal == "," else ""),

@@ -42,9 +42,7 @@ def describe(column: Column, given: Overrides, kind: ColumnType | None = None) -
     if how.type == "number":
         how = replace(how, unit=column.table.time_units.get(column.name) or _unit(column, how))
         if how.unit and isinstance(column.cells, Text):  # Among 12% and 15%, what would 14 be?
-            bare = column.convert(lambda text: spelling.unit(text) != how.unit, how) > 0
-            if how.unit == "%":
-                bare = column.convert(lambda text: not text.endswith("%"), how) > 0
+            bare = column.convert(lambda text: _unit_of(text) != how.unit, how) > 0
             column.refuse(bare, f"is not a number in {how.unit} like the others")
     return settle(column, how, given)
 
@@ -95,12 +93,8 @@ def _case_matters(column: Column) -> bool:
 
     def is_word(value: str) -> bool:
         is_long = sum(map(str.isalpha, value)) > 2 or value.lower() in _SHORT_WORDS
-        return is_long and value in (
-            value.lower(),
-            value.upper(),
-            value.title(),
-            value.capitalize(),
-        )
+        usual = value.lower(), value.upper(), value.title(), value.capitalize()
+        return is_long and value in usual
 
     meant = [not all(map(is_word, values)) for values in twins(column)]
     return 2 * sum(meant) > len(meant)
@@ -148,8 +142,12 @@ def _unit(column: Column, how: ColumnDescription) -> str:
     if not isinstance(column.cells, Text):
         return ""
     sample = column.sample(how)
-    units = Counter("%" if value.endswith("%") else spelling.unit(value) for value in sample)
+    units = Counter(map(_unit_of, sample))
     return next((unit for unit, count in units.items() if 2 * count > len(sample)), "")
+
+
+def _unit_of(text: str) -> str:
+    return "%" if text.endswith("%") else spelling.unit(text)
 
 
 def _decimal(column: Column, how: ColumnDescription) -> str:

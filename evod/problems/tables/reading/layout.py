@@ -167,15 +167,10 @@ def _is_header(top: list[str], below: list[list[str]]) -> bool:
     """Names are words above numbers or dates, or else words that do not recur below."""
     if len(top) > 2 and top in ([str(n + first) for n in range(len(top))] for first in (0, 1)):
         return True
-    votes, recurs = [], False
-    for column, cell in enumerate(top):
-        values = [row[column] for row in below[:TOP] if column < len(row)]
-        values = [value for value in values if value.lower() not in spelling.NO_VALUE]
-        recurs |= cell in values
-        if cell.lower() not in spelling.NO_VALUE and 2 * sum(map(spelling.is_value, values)) > len(
-            values
-        ):
-            votes.append(not spelling.is_value(cell))
+    named = [(n, cell) for n, cell in enumerate(top) if cell.lower() not in spelling.NO_VALUE]
+    below = below[:TOP]
+    votes = [not spelling.is_value(cell) for n, cell in named if spelling.holds_values(below, n)]
+    recurs = any(row[n : n + 1] == [cell] for n, cell in named for row in below)
     if not votes:
         return not recurs and not any(map(spelling.is_value, top))
     # Some names are numbers, such as years. Then the others must be words that do not recur.

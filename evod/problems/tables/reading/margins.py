@@ -39,17 +39,10 @@ def _are_units(row: Sequence[str], below: Rows) -> bool:
     for column, cell in words:
         if _is_measure(cell) or _FLAWED.match(cell):
             return False
-        if not (_BRACKETED.fullmatch(cell) or _holds_values(below, column)):
+        if not (_BRACKETED.fullmatch(cell) or spelling.holds_values(below, column)):
             return False
     # In a table of one column, a bare word could be a slip.
     return bool(words and (len(row) > 1 or _BRACKETED.fullmatch(row[0])))
-
-
-def _holds_values(rows: Rows, column: int) -> bool:
-    cells = [row[column] for row in rows if column < len(row)]
-    cells = [cell for cell in cells if cell.lower() not in spelling.NO_VALUE]
-    values = sum(spelling.is_value(c) or spelling.time_of_day(c) is not None for c in cells)
-    return 2 * values > len(cells)
 
 
 def footer(rows: Rows, width: int) -> int:
@@ -81,7 +74,7 @@ def _is_total(row: Sequence[str], above: Rows, width: int) -> bool:
     if any(label in other for other in above):
         return False
     has_gaps = sum(map(bool, row)) < width and len(above) >= ENOUGH
-    return _holds_values(above, column) or (has_gaps and bool(_TOTAL.fullmatch(label)))
+    return spelling.holds_values(above, column) or (has_gaps and bool(_TOTAL.fullmatch(label)))
 
 
 def footer_note(text: str) -> str:
@@ -111,6 +104,8 @@ def _numbers(cells: Cells) -> Doubles | None:
         return cells
     if not spelling.is_number(cells.values[cells.codes[-1]]):
         return None
+    if (plain := cells.plain_numbers()) is not None:
+        return plain
     mark = spelling.decimal_marks(cells.values[:50])[:1] or "."
     return np.array([spelling.number(v, mark) for v in cells.values], np.float64)[cells.codes]
 

@@ -1,7 +1,9 @@
 """A table as it was given, before anything is decided about its columns."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -25,6 +27,13 @@ class Text(NamedTuple):
         code = {value: n for n, value in enumerate(dict.fromkeys(cells))}
         codes = np.fromiter(map(code.__getitem__, cells), np.int32, len(cells))
         return cls([value.strip() for value in code], codes)
+
+    def plain_numbers(self) -> Doubles | None:
+        """At NumPy's speed, if every cell is empty or is written as in -1.5e3."""
+        if not re.search(r"[^-+.eE0-9]", "".join(self.values)):
+            with suppress(ValueError):
+                return np.array([value or "nan" for value in self.values], np.float64)[self.codes]
+        return None
 
     def counts(self) -> Integers:
         return np.bincount(self.codes, minlength=len(self.values))

@@ -5,7 +5,7 @@ import re
 import string
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from functools import lru_cache
 
@@ -167,7 +167,14 @@ def is_date(text: str) -> bool:
 
 
 def is_value(text: str) -> bool:
-    return is_number(text) or is_date(text)
+    return is_number(text) or is_date(text) or time_of_day(text) is not None
+
+
+def holds_values(rows: Iterable[Sequence[str]], column: int) -> bool:
+    """Whether most of what is in that column is numbers, dates or times."""
+    cells = [row[column] for row in rows if column < len(row)]
+    cells = [cell for cell in cells if cell.lower() not in NO_VALUE]
+    return 2 * sum(map(is_value, cells)) > len(cells)
 
 
 def written(value: float) -> str:

@@ -28,6 +28,7 @@ _ID = re.compile(r"(?!.*(type|kind|class|category|status))((.* )?(id|uuid|guid)|
 FEWEST_BEINGS, FEWEST_THINGS, FEWEST_GROUPS = 3, 5, 8
 """Fewer values than this are kinds, which new rows will be of too. The first two are for a column
 whose name says that they are individuals."""
+FEWEST_SERIALS = 20
 RECUR, RECUR_IF_NAMED = 1.9, 1.1
 """The least mean number of rows to a key."""
 CLUSTERED = 0.25
@@ -40,6 +41,14 @@ MOST_TRIED = 64
 
 def is_named_as_key(name: str) -> bool:
     return bool(_THING.fullmatch(words(name)) or _ID.fullmatch(words(name)))
+
+
+def _are_serials(values: Values) -> bool:
+    """Many codes such as S17, which number individuals whatever their column is called."""
+    if not isinstance(values, Categories) or len(values.keys) < FEWEST_SERIALS:
+        return False
+    forms = {re.sub(r"\d+$", "0", key) for key in values.keys}
+    return len(forms) == 1 and any(map(str.isalpha, forms.pop()))
 
 
 def groups_of(values: Values) -> Integers:
@@ -56,7 +65,7 @@ def by_name(columns: Mapping[str, Values], evidence: Evidence) -> str | None:
     """
     found = []
     for name, values in columns.items():
-        if not is_named_as_key(name) or not is_code(values):
+        if not (_are_serials(values) or (is_named_as_key(name) and is_code(values))):
             continue
         groups, is_thing = groups_of(values), bool(_THING.fullmatch(words(name)))
         count, sample = groups.max() + 1, numbered(groups[evidence.rows])

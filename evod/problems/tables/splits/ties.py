@@ -36,26 +36,36 @@ def find(columns: Mapping[str, Candidate], evidence: Evidence, rows: int) -> Tie
     texts = {name: v for name, v in inputs.items() if isinstance(v, Categories)}
     if key := keys.by_name(undated, evidence) or keys.by_content(texts, evidence):
         return by_group(key, columns)
-
-    timers = {name for name, column in columns.items() if clocks.is_stopwatch(name, column)}
-    timers |= {part for name in times for part in (name, *clocks.finer_parts(name, columns))}
-    clock = next(iter(times), "")
     # A time in no order, with nothing beside it, is the x of a curve.
-    if clock and (inputs or is_sorted(times[clock])):
-        timed = _in_time(clock, times[clock], columns)
-        is_tied = order.depends_on_time(evidence, times[clock], {*timers, *timed.no_inputs})
-        if is_tied or (
-            is_sorted(times[clock], share=0.9) and order.depends_on_place(evidence, timers)
-        ):
-            return timed
-    if order.depends_on_place(evidence, timers):
-        return _in_time("", np.arange(rows), columns)
-
+    if timed := _by_time(times, columns, evidence, rows, only_if_sorted=not inputs):
+        return timed
     if key := keys.by_content({n: v for n, v in inputs.items() if n not in texts}, evidence):
         return by_group(key, columns)
     if (found := clusters.find(values, evidence)) is not None:
         return Ties(Split("group"), found)
     return Ties()
+
+
+def _by_time(
+    times: Mapping[str, Integers],
+    columns: Mapping[str, Candidate],
+    evidence: Evidence,
+    rows: int,
+    only_if_sorted: bool,
+) -> Ties | None:
+    """By the first of the clocks in `times`, or else by the order of the file."""
+    timers = {name for name, column in columns.items() if clocks.is_stopwatch(name, column)}
+    timers |= {part for name in times for part in (name, *clocks.finer_parts(name, columns))}
+    clock, places = next(iter(times.items()), ("", np.arange(rows)))
+    if clock and (is_sorted(places) or not only_if_sorted):
+        timed = _in_time(clock, places, columns)
+        if order.depends_on_time(evidence, places, {*timers, *timed.no_inputs}):
+            return timed
+    if not order.depends_on_place(evidence, timers):
+        return None
+    if is_sorted(places, share=0.9):
+        return _in_time(clock, places, columns)
+    return _in_time("", np.arange(rows), columns)
 
 
 def by_group(key: str, columns: Mapping[str, Candidate]) -> Ties:
