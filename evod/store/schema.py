@@ -115,8 +115,7 @@ is_living = membership.c.left_trial.is_(None)
 Index(
     "membership_living",
     *membership.c["experiment_id", "left_trial", "island", "individual"],
-    sqlite_where=is_living,
-    postgresql_where=is_living,
+    sqlite_where=is_living,  # In Postgres too. To say so here would import its slow dialect.
 )
 
 trials = _of_experiment(

@@ -1,6 +1,9 @@
 """The pages of the manual that are made from the code."""
 
+import ast
+import inspect
 import json
+from itertools import pairwise
 from pathlib import Path
 from typing import Literal, get_args, get_origin
 
@@ -82,12 +85,24 @@ def _allowed(field):
     return ", ".join(_choices(field.annotation) + limits)
 
 
+def _meanings(model):
+    """The keys' docstrings. If pydantic read them, every command would start 50 ms later."""
+    classes = [c for c in reversed(model.__mro__) if issubclass(c, Section)]
+    return {
+        key.target.id: text.value.value
+        for body in (ast.parse(inspect.getsource(c)).body[0].body for c in classes)
+        for key, text in pairwise(body)
+        if isinstance(key, ast.AnnAssign) and isinstance(text, ast.Expr)
+    }
+
+
 def _table(title, model, but=Section):
     rows = [f"## {title}\n", "| key | default | allowed | meaning |", "|---|---|---|---|"]
+    meanings = _meanings(model)
     for key, field in model.model_fields.items():
-        if field.description and key not in but.model_fields:
+        if key in meanings and key not in but.model_fields:
             default = "" if field.default is None else f"`{json.dumps(field.default)}`"
-            meaning = " ".join(field.description.split())
+            meaning = " ".join(meanings[key].split())
             rows.append(f"| `{key}` | {default} | {_allowed(field)} | {meaning} |")
     return "\n".join(rows) + "\n"
 
