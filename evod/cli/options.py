@@ -19,7 +19,9 @@ url = click.option(
 )
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 individual = click.option("--individual", type=int, metavar="ID", help="Default: the winner.")
-workers = click.option("--workers", type=int, metavar="N", help="Trainers. Default: one a core.")
+workers = click.option(
+    "--workers", type=click.IntRange(min=1), metavar="N", help="Trainers. Default: one a core."
+)
 
 
 def group(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:

@@ -165,9 +165,9 @@ class Run:
             yield
         except Exception as error:
             frame, self.is_damaged = traceback.extract_tb(error.__traceback__)[-1], True
-            self.fail(
-                f"the search raised {error!r} in {Path(frame.filename).name}, line {frame.lineno}"
-            )
+            place = f"{Path(frame.filename).name}, line {frame.lineno}"
+            is_ours = isinstance(error, EvodError)
+            self.fail(str(error) if is_ours else f"the search raised {error!r} in {place}")
 
     def _absorb(self) -> None:
         state = self.state

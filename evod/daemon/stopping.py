@@ -36,7 +36,8 @@ class StoppingRule:
             if budget.work and progress.work >= budget.work:
                 return "work"
             if budget.seconds and problem.fewest_trials <= trials < self.most_trials:
-                in_all = trials + playoff.final_trials(problem, trials)  # These must fit in too.
+                # The final trials must fit in too, but the search gets half of the time at least.
+                in_all = trials + min(playoff.final_trials(problem, trials), trials)
                 return "seconds" if progress.seconds * in_all >= budget.seconds * trials else None
         return self._counted if trials >= self.most_trials else None
 

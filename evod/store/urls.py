@@ -1,7 +1,7 @@
 """From what a user calls a database to an engine for it."""
 
 import re
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -64,7 +64,9 @@ def describe(url: URL) -> str:
     return str(URL.create("postgresql", url.username, None, host, url.port, url.database))
 
 
+@lru_cache(maxsize=16)
 def engine_for(url: URL, *, read_only: bool = False) -> Engine:
+    """It holds no connection, only the statements that it has compiled, which are worth keeping."""
     if url.drivername == "sqlite":
         connect = partial(sqlite_file.connect, Path(str(url.database)), read_only=read_only)
         return create_engine(url, poolclass=NullPool, creator=connect)

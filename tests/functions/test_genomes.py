@@ -95,6 +95,21 @@ def test_state_passes_from_parent_to_child():
     assert np.abs(experiment.state()["x"]).max() < 10 * 0.7**3  # More than three steps.
 
 
+def test_a_subclass_of_genome_may_name_its_attributes_as_it_likes():
+    class Bits(evod.Genome):
+        size = description = reads = read = write = checked = tuned = axes = 6
+
+        def random_genotype(self, rng):
+            return [rng.randrange(2) for _ in range(self.size)]
+
+        def mutate(self, bits, rng):
+            bits[rng.randrange(self.size)] ^= 1
+            return bits
+
+    problem = evod.Problem(lambda bits, seed: sum(bits), Bits(), "maximize")
+    assert evod.run(problem, evaluations=100, workers=0).best()["genome"] == [1] * 6
+
+
 def test_founders_come_first():
     founder = {"width": 60, "rate": 0.01, "act": "tanh"}
     founders = [founder, json.dumps(founder | {"width": 5})]

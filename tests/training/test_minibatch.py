@@ -10,6 +10,7 @@ from evod.problems.tables.search.graphs import to_graph
 from evod.training import minibatch
 from evod.training.lanes import zeros
 from evod.training.minibatch import Rule, descend, pack
+from evod.training.products import products
 
 SEEDS = st.integers(0, 2**32)
 HEADS = st.sampled_from([("linear", 1), ("logistic", 1), ("softmax", 3)])
@@ -78,4 +79,4 @@ def test_products_are_those_of_matrices(seed, few, many):
     rng = np.random.default_rng(seed)
     left, right = (zeros(count, 3).reshape(count, -1) for count in (few, many))
     left[:], right[:] = rng.random(left.shape), rng.random(right.shape)
-    np.testing.assert_allclose(minibatch.products(left, right), left @ right.T, rtol=1e-5)
+    np.testing.assert_allclose(products(left, right), left @ right.T, rtol=1e-5)

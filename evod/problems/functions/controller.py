@@ -15,7 +15,7 @@ from random import Random
 from typing import Any
 
 from evod.core.errors import InputError
-from evod.problems.functions.genome import Genome
+from evod.problems.functions.genome import FullGenome
 
 Links = dict[str, float]
 
@@ -90,7 +90,7 @@ class ControllerNetwork:
         return values[-self.outputs :]
 
 
-class Controller(Genome):
+class Controller(FullGenome):
     """It starts with each input linked to each output, and gains tanh units as they help."""
 
     curiosity = 3.0

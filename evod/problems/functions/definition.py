@@ -6,7 +6,7 @@ from random import Random
 from typing import Any, Literal, NamedTuple
 
 from evod.core.errors import InputError
-from evod.problems.functions.genome import Adapted, Genome
+from evod.problems.functions.genome import Adapted, FullGenome, Genome
 
 
 class Member(NamedTuple):
@@ -65,7 +65,7 @@ class Problem:
         self.function, self.direction, self.cost, self.version = function, direction, cost, version
         self.crossover, self.mutate, self.select = crossover, mutate, select
         self.given_genome = genome
-        self.genome = genome if isinstance(genome, Genome) else Adapted(genome)
+        self.genome = genome if isinstance(genome, FullGenome) else Adapted(genome)
         needed = ["random_genotype", *([] if mutate else ["mutate"])]
         if isinstance(genome, type) or any(self._lacks(method) for method in needed):
             raise InputError(

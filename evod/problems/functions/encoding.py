@@ -9,7 +9,7 @@ from typing import Any
 from evod.core.encoding import Genetic
 from evod.core.settings import SearchSettings
 from evod.core.trial import Child, Individual
-from evod.problems.functions.genome import Genome
+from evod.problems.functions.genome import FullGenome, Genome
 from evod.problems.functions.networks import NetworkGenome
 from evod.problems.functions.surrogate import Surrogate
 
@@ -25,7 +25,7 @@ class GenomeEncoding(Genetic):
     def __init__(
         self,
         search: SearchSettings,
-        genome: Genome,
+        genome: FullGenome,
         crossover: Callable[[Any, Any, Random], Any] | None = None,
         mutate: Callable[[Any, Random], Any] | None = None,
         inherits: bool = False,
@@ -101,5 +101,5 @@ class GenomeEncoding(Genetic):
         return self._networks.identity(genotype) if self._networks else genotype
 
     def size(self, genotype: str) -> int:
-        has_size = type(self.genome).size is not Genome.size
+        has_size = type(self.genome).size is not FullGenome.size
         return self.genome.size(self.genome.read(genotype)) if has_size else 0

@@ -25,14 +25,6 @@ class Genome:
     given, and must draw all their randomness from `rng`.
     """
 
-    reads: tuple[str, ...] = ()
-    """The settings that its operators follow."""
-    axes: Sequence[bool] = ()
-    """For each of its `coordinates`, whether that is a category. With any, a child's rank is
-    guessed before it is evaluated."""
-    curiosity = 1.0
-    """How many standard deviations of doubt count in a child's favour in that guess."""
-
     def random_genotype(self, rng: Random) -> Any:
         raise NotImplementedError
 
@@ -46,6 +38,18 @@ class Genome:
     def develop(self, genotype: Any) -> Any:
         """What the function is given. By default, the genotype itself."""
         return genotype
+
+
+class FullGenome(Genome):
+    """All that a search asks of a genome. A user's class need not avoid these names."""
+
+    reads: tuple[str, ...] = ()
+    """The settings that its operators follow."""
+    axes: Sequence[bool] = ()
+    """For each of its `coordinates`, whether that is a category. With any, a child's rank is
+    guessed before it is evaluated."""
+    curiosity = 1.0
+    """How many standard deviations of doubt count in a child's favour in that guess."""
 
     def checked(self, genotype: Any) -> Any:
         """A founder, in the form that the operators give. Raises `InputError` if it is none."""
@@ -75,8 +79,8 @@ class Genome:
         return json.loads(text)
 
 
-class Adapted(Genome):
-    """A class of the user's that has a genome's methods, but does not derive from `Genome`."""
+class Adapted(FullGenome):
+    """A class of the user's that has a genome's methods."""
 
     def __init__(self, own: Any) -> None:
         for name in "random_genotype", "crossover", "mutate", "develop":

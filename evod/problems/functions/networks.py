@@ -15,10 +15,10 @@ from evod.encodings.base import NetworkEncoding
 from evod.networks.network import Network
 from evod.networks.settings import LearningSettings
 from evod.networks.task import Task
-from evod.problems.functions.genome import Genome
+from evod.problems.functions.genome import FullGenome
 
 
-class NetworkGenome(Genome):
+class NetworkGenome(FullGenome):
     """`network` are keys of the section of that name, such as `hidden=4` or `forbid=[...]`."""
 
     encoding_name: ClassVar[str]

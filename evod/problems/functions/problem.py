@@ -22,7 +22,7 @@ from evod.problems.functions.calls import Calls
 from evod.problems.functions.controller import Controller
 from evod.problems.functions.definition import Member
 from evod.problems.functions.encoding import GenomeEncoding
-from evod.problems.functions.genome import Genome
+from evod.problems.functions.genome import FullGenome
 from evod.problems.functions.loading import Code, code_for
 from evod.problems.functions.networks import LSystem, Matrix, Modular, NetworkGenome
 from evod.problems.functions.settings import FunctionSettings
@@ -58,7 +58,9 @@ class FunctionProblem(BaseProblem):
         # Only a network needs its genome to be read. All other genotypes are plain JSON.
         arguments = dict(about["genome"] or {})
         known = _NETWORKS.get(arguments.pop("type", ""))
-        self.encoding = GenomeEncoding(settings.search, known(**arguments) if known else Genome())
+        self.encoding = GenomeEncoding(
+            settings.search, known(**arguments) if known else FullGenome()
+        )
 
     @classmethod
     def pose(cls, settings: FunctionSettings, sources: Mapping[str, Any], folder: Path) -> Self:

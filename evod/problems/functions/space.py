@@ -13,7 +13,7 @@ from evod.core.encoding import mutated_genes
 from evod.core.errors import InputError
 from evod.core.settings import SearchSettings
 from evod.problems.functions.genes import Gene, Real
-from evod.problems.functions.genome import Genome
+from evod.problems.functions.genome import FullGenome
 
 MOST_GENES = 100_000
 
@@ -26,7 +26,7 @@ IN_LINE = 0.4
 a valley which lies across the axes."""
 
 
-class Genes(Genome):
+class Genes(FullGenome):
     reads = ("search.mutation",)
 
     def __init__(self, genes: Sequence[Gene]) -> None:

@@ -24,7 +24,7 @@ NOISE = 0.05
 
 class Surrogate:
     def __init__(self, axes: Sequence[bool], curiosity: float, capacity: int) -> None:
-        """`axes` and `curiosity` are a genome's."""
+        """For `axes` and `curiosity`, see `FullGenome`."""
         self._is_category, self._curiosity = np.array(axes), curiosity
         self._width = SCALE * SCALE * max(int((~self._is_category).sum()), 1)
         self._likeness = np.cumprod([1.0, *[LIKENESS] * len(axes)])

@@ -8,7 +8,8 @@ from evod.problems.tables.search.graphs import inserted, linked, tidied
 from evod.problems.tables.search.training_set import TrainingSet
 from evod.training.activations import ELU, RELU, TANH
 from evod.training.lanes import WIDTH, zeros
-from evod.training.minibatch import Graph, products
+from evod.training.minibatch import Graph
+from evod.training.products import products
 
 ROWS = 2048
 MOST_PAIRS = 4096
