@@ -1,5 +1,6 @@
 """Commands that apply a model to a table."""
 
+import os
 import sys
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,8 @@ _model_and_data = options.group(
 
 def _model(name: str, arguments: dict[str, Any]) -> "evod.Predictor":
     """Takes its own options out of `arguments`."""
+    # Before NumPy is loaded. On networks this small, its threads would only spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     url, config = arguments.pop("url"), arguments.pop("config")
     choice = {key: arguments.pop(key) for key in ("individual", "recall", "precision", "positive")}
     if not name.lower().endswith(".json"):
@@ -48,9 +51,9 @@ def predict(
     \b
         evod predict penguins new.csv --keep "Individual ID" > species.csv
     """
+    model = _model(name, arguments)
     from evod.problems.tables.writing import write_csv, write_json
 
-    model = _model(name, arguments)
     cells = model.predictions(data, keep, **options.given(arguments)).cells(mark)
     (write_json if as_json else write_csv)(cells, sys.stdout.buffer)
 

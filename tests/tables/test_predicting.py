@@ -120,6 +120,14 @@ def test_labels_are_written_as_in_training_but_never_as_formulas():
     assert float(low.split(",")[2]) == pytest.approx(1 / (1 + math.exp(0.5)))
 
 
+def test_probabilities_are_written_to_seven_digits():
+    shares = 10 ** -np.random.default_rng(0).uniform(0, 9, 20_000)
+    edges = np.float32(10.0 ** -np.arange(46))
+    shares = np.float32([0, 0.25, 0.1000001, *shares, *edges, *np.nextafter(edges, 0)])
+    write_csv({"p": shares}, out := io.BytesIO())
+    assert out.getvalue().decode().split()[1:] == [f"{share:.7g}" for share in shares.tolist()]
+
+
 def test_a_model_of_format_1_answers_as_it_did():
     Path("old.json").write_text(
         """{"format": "evod-model", "version": 1, "columns": [],

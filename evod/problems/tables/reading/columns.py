@@ -89,7 +89,9 @@ class Column:
             numbers = np.where(np.isin(numbers, np.array(codes, float)), np.nan, numbers)
         self.refuse(np.abs(numbers) > spelling.LARGEST, "is too large a number")
         # One bit pattern for zero and one for NaN, since rows and tables are compared by hash.
-        return np.where(np.isnan(numbers), np.nan, numbers + 0.0)
+        numbers = numbers + 0.0
+        numbers[np.isnan(numbers)] = np.nan
+        return numbers
 
     def presence(self, how: ColumnDescription) -> Doubles:
         """NaN where a number or a date is missing, whichever the column holds."""

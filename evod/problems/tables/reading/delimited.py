@@ -90,12 +90,12 @@ class Delimited(RawTable):
         lines, tail = 0, ""
         for block in self._rows:
             self._check_rows("\n" + block)
-            lines += block.count("\n")
-            if "\n\n" in block:
-                lines -= block.split("\n").count("") - 1
+            content = block.encode()
+            is_end = np.frombuffer(content, np.uint8) == ord("\n")
+            lines += int(np.count_nonzero(is_end[1:] > is_end[:-1]))
             if lines >= limit:
                 raise self._too_many_rows(limit - 1, columns)
-            self._copy.write(block.encode())
+            self._copy.write(content)
             tail = tail[-(2**16) :] + block
         self.description = replace(self.description, charset=self._text.charset)
         footer = self._footer(tail.split("\n")[-_SAMPLE_LINES:])

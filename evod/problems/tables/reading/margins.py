@@ -126,10 +126,12 @@ def _is_mean(above: Doubles, value: float) -> bool:
 
 
 def _is_sum(above: Doubles, value: float) -> bool:
-    if abs(above.sum(where=np.isfinite(above)) - value) > ROUNDING * abs(value):
+    if (2 * np.abs(above[:100]) >= abs(value)).any():  # This spares most tables the sum.
         return False
     above = above[np.isfinite(above)]
-    return bool(np.count_nonzero(above) >= ENOUGH and abs(value) > 2 * np.abs(above).max())
+    if np.count_nonzero(above) < ENOUGH or abs(value) <= 2 * np.abs(above).max():
+        return False
+    return bool(abs(above.sum() - value) <= ROUNDING * abs(value))
 
 
 def _first(cells: Cells, rows: int) -> Cells:
