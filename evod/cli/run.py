@@ -139,9 +139,10 @@ def fork(
     plan = Plan(lab.database.url) if is_left else plan_fork(lab.database.url, name, new, problem)
     lab.fork(name, new, at=at, **settings | options.given(limits))
     plan.stored.append(new)
-    report_status(lab, [new]) if is_left else _execute(
-        lambda: plan, workers, as_json, "`evod start`"
-    )
+    if is_left:
+        report_status(lab, [new])
+    else:
+        _execute(lambda: plan, workers, as_json, "`evod start`")
 
 
 @click.command()

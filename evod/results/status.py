@@ -101,11 +101,7 @@ def status_rows(database: Database, name: str | None = None) -> list[StatusRow]:
                 study=record.study,
                 variant=record.variant,
                 origin=record.origin,
-                origin_trial=record.stages[-1].until
-                if record.stages
-                else 0
-                if record.origin
-                else None,
+                origin_trial=record.origin_trial,
                 problem=record.problem,
                 objective=record.objective.name,
                 series=record.series,

@@ -52,6 +52,7 @@ class Record:
     variant: dict[str, Any]
     """The values that its study's sweep gave it."""
     origin: str | None
+    origin_trial: int | None
     stages: list["Stage"]
     """For a fork, the settings under which its first trials are done."""
 
@@ -106,6 +107,7 @@ def _record(row: Row[Any]) -> Record:
         study=row.study,
         variant=json.loads(row.variant or "{}"),
         origin=row.origin,
+        origin_trial=row.origin_trial,
         stages=[Stage(**stage) for stage in json.loads(row.stages or "[]")],
     )
 
