@@ -2,11 +2,15 @@ import os
 
 import pytest
 from hypothesis import settings
+from hypothesis.internal.conjecture import providers
 from support import Processes
 from support.postgres import Cluster, programs
 
 settings.register_profile("evod", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("evod")
+# Hypothesis also draws the literals of whichever of evod's modules have been imported so far, so a
+# test's examples would depend on the tests before it. It has no setting for that.
+providers.is_local_module_file = lambda _: False
 
 
 @pytest.hookimpl(wrapper=True)

@@ -3,15 +3,13 @@
 from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
 from hypothesis import given
 from hypothesis import strategies as st
-from support import cli, wait_for
+from support import invoke
 from support.history import history
 from support.postgres import free_port
 
 import evod
-from evod.cli import main
 from evod.core.budget import Budget, Progress, parse_duration
 
 XOR = '[experiments.a]\ntask = "xor"\n'
@@ -21,8 +19,8 @@ ROWS = "x,z,y\n" + "".join(f"{n % 7}.5,{n * n % 11}.25,{n % 2}\n" for n in range
 
 def refusal(*arguments):
     before = set(Path().iterdir())
-    result = CliRunner().invoke(main, arguments, catch_exceptions=False)
-    assert (result.exit_code, result.stdout) == (2, "")
+    result = invoke(*arguments, code=2)
+    assert result.stdout == ""
     assert set(Path().iterdir()) == before
     return result.stderr
 
@@ -78,13 +76,12 @@ def test_a_wrong_config(config, message):
 
 def test_a_config_as_windows_saves_it():
     Path("evod.toml").write_text(XOR, "utf-8-sig", newline="\r\n")
-    assert "a: queued" in cli("submit").stdout
+    assert "a: queued" in invoke("submit").stdout
 
 
 @pytest.mark.parametrize("command", ["run", "start", "submit"])
 def test_no_config_says_how_to_get_one(command):
-    assert "`evod init`" in cli(command, code=2).stderr
-    assert not list(Path().iterdir())
+    assert "`evod init`" in refusal(command)
 
 
 def test_init_overwrites_nothing():
@@ -115,9 +112,9 @@ def test_an_unreachable_database():
 
 def test_a_wrong_name_or_individual():
     evod.run(task="xor", trials=5, workers=0)
-    assert "Did you mean 'xor'?" in cli("best", "XOR", code=2).stderr
-    assert "no individual 999" in cli("show", "xor", 999, code=2).stderr
-    assert "no individual" in cli("lineage", "xor", 10**30, code=2).stderr
+    assert "Did you mean 'xor'?" in refusal("best", "XOR")
+    assert "no individual 999" in refusal("show", "xor", 999)
+    assert "no individual" in refusal("lineage", "xor", 10**30)
 
 
 def test_changed_settings_or_data_are_refused_by_name():
@@ -140,15 +137,6 @@ def test_a_run_goes_on_after_its_file_is_gone():
     evod.run("t.csv", "y", trials=3, workers=0)
     Path("t.csv").unlink()
     assert evod.run("t.csv", "y", trials=9, workers=0).status()["trials"] == 9
-
-
-def test_the_service_skips_a_conflict_and_serves_the_others(processes):
-    evod.run(task="xor", name="a", trials=5, workers=0)
-    Path("evod.toml").write_text(XOR + 'seed = 2\n[experiments.b]\ntask = "xor"\ntrials = 5')
-    daemon = processes.evod("start", "--workers", 1)
-    wait_for(lambda: evod.open().status("b")[0]["status"] == "done")
-    assert "seed was 1, now 2" in daemon.log.read_text()
-    assert "already running" in cli("start", code=2).stderr
 
 
 @pytest.mark.parametrize(

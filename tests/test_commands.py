@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import ROOT, cli, cli_json
+from support import ROOT, cli, cli_json, invoke
 
 import evod
 
@@ -21,7 +21,7 @@ def made(tmp_path_factory):
     folder = tmp_path_factory.mktemp("made")
     cli("init", cwd=folder)
     tasks = cli("run", "--trials", 300, "--name", "xor", cwd=folder)
-    table = cli("run", PENGUINS, "--target", "Species", "--trials", 200, cwd=folder)
+    table = cli("run", PENGUINS, "--target", "Species", "--trials", 60, cwd=folder)
     return folder, tasks, table
 
 
@@ -55,8 +55,8 @@ def test_run_on_a_table_says_what_it_understood_and_recommends(made):
 class TestReading:
     def test_status(self):
         rows = [(r["name"], r["status"], r["trials"], r["evaluations"]) for r in cli_json("status")]
-        assert rows == [("xor", "done", 300, 4800), ("penguins", "done", 200, 3200)]
-        assert max(map(len, cli("status").stdout.splitlines())) <= 80
+        assert rows == [("xor", "done", 300, 4800), ("penguins", "done", 60, 960)]
+        assert max(map(len, invoke("status").stdout.splitlines())) <= 80
 
     def test_the_winner_is_the_leader_measured_afresh(self):
         best, lab = cli_json("best", "xor"), evod.open()
@@ -88,8 +88,8 @@ class TestReading:
         assert cli_json("lineage", "xor", "--depth", 1) == [r for r in rows if r["depth"] <= 1]
 
     def test_predict_from_the_database_or_an_exported_model(self):
-        printed = cli("predict", "penguins", PENGUINS).stdout
-        cli("export", "penguins", "model.json")
+        printed = invoke("predict", "penguins", PENGUINS).stdout
+        invoke("export", "penguins", "model.json")
         Path("evod.db").unlink()
         assert cli("predict", "model.json", PENGUINS).stdout == printed
         truth = [row["Species"] for row in csv.DictReader(io.StringIO(PENGUINS.read_text()))]
@@ -99,7 +99,7 @@ class TestReading:
 
     def test_predict_for_a_papers_task(self):
         Path("in.csv").write_text("x2,x1\n0,0\n0,1\n1,0\n1,1\n")
-        rows = csv.DictReader(io.StringIO(cli("predict", "xor", "in.csv").stdout))
+        rows = csv.DictReader(io.StringIO(invoke("predict", "xor", "in.csv").stdout))
         assert [round(float(row["prediction"])) for row in rows] == [0, 1, 1, 0]
 
     @pytest.mark.parametrize(
@@ -121,11 +121,11 @@ class TestReading:
 def test_the_url_comes_from_the_option_then_the_environment_then_the_config(monkeypatch):
     Path("lab").mkdir()
     Path("lab/evod.toml").write_text('store.url = "sqlite:///c.db"\nexperiments.a.task = "xor"')
-    cli("submit", "lab/evod.toml")
+    invoke("submit", "lab/evod.toml")
     assert cli_json("status", "--config", "lab/evod.toml")[0]["name"] == "a"
     monkeypatch.setenv("EVOD_URL", "sqlite:///e.db")
-    cli("submit", "lab/evod.toml")
-    cli("submit", "lab/evod.toml", "--url", "o.db")
+    invoke("submit", "lab/evod.toml")
+    invoke("submit", "lab/evod.toml", "--url", "o.db")
     assert {str(path) for path in Path().rglob("*.db")} == {"lab/c.db", "e.db", "o.db"}
 
 

@@ -1,5 +1,7 @@
-"""Late, lost and early results, with no process and no sleep."""
+"""Late, lost and early results, with no process."""
 
+import time
+from collections import Counter
 from pathlib import Path
 from random import Random
 
@@ -7,8 +9,10 @@ import pytest
 from support.history import history
 from support.runs import begin, save
 
+import evod
 from evod.core.trial import Result
 from evod.daemon.dispatch import Dispatcher
+from evod.daemon.evaluation import Evaluation
 from evod.daemon.messages import Answer, Death
 from evod.daemon.pool import Pool, Trainer
 
@@ -57,18 +61,53 @@ def test_any_order_of_answers_and_losses_gives_one_history():
     assert all(play(seed) == first for seed in range(1, 8))
 
 
-def test_runs_share_the_trainers_by_time():
-    dispatcher, spent, costs = Dispatcher(pool := Puppets(1)), {}, {}
-    for name, cost in ("quick", 0.001), ("slow", 0.3):
-        _, run = begin("evod.db", name, {"task": "xor", "trials": 10**6})
-        dispatcher.add(run)
-        costs[run.job.key], spent[run.job.key] = cost, 0.0
-    while sum(spent.values()) < 12:
-        dispatcher.exchange()
-        key, trials = pool.trainers[0].queue[0].job.key, pool.trainers[0].queue[0].trials
-        spent[key] += costs[key] * len(trials)
-        pool.trainers[0].finish(costs[key])
-    assert list(spent.values()) == pytest.approx([6, 6], abs=0.5)
+class Simulation:
+    """Trainers on a clock of their own, on which each run's trials take a fixed time."""
+
+    def __init__(self, trainers):
+        self.pool, self.now, self.spent = Puppets(trainers), 0.0, Counter()
+        self.dispatcher = Dispatcher(self.pool)
+        self._costs, self._began = {}, {}
+
+    def add(self, name, cost, **settings):
+        _, run = begin("evod.db", name, {"task": "xor", "trials": 10**6} | settings)
+        self.dispatcher.add(run)
+        self._costs[run.job.key] = cost
+        return run
+
+    def step(self):
+        """On to the end of the next batch."""
+
+        def end(trainer):
+            job, trials, _ = trainer.queue[0]
+            return self._began.setdefault(trainer, self.now) + self._costs[job.key] * len(trials)
+
+        self.dispatcher.exchange()
+        trainer = min((trainer for trainer in self.pool.trainers if trainer.queue), key=end)
+        self.now, key = end(trainer), trainer.queue[0].job.key
+        self.spent[key] += self.now - self._began.pop(trainer)
+        trainer.finish(self._costs[key])
+
+
+@pytest.mark.parametrize("trainers", [1, 2])
+def test_runs_share_the_trainers_by_time(trainers):
+    """Even if the quick one is there first, and always has a trial to queue for each trainer."""
+    simulation = Simulation(trainers)
+    simulation.add("quick", 0.003, search={"islands": 8})
+    while simulation.spent.total() < 1:
+        simulation.step()
+    simulation.spent.clear()
+    simulation.add("slow", 0.3)
+    while simulation.spent.total() < 12:
+        simulation.step()
+    assert list(simulation.spent.values()) == pytest.approx([6, 6], abs=0.5)
+
+
+def test_a_trainer_says_how_long_its_trials_took():
+    problem = evod.Problem(lambda x, seed: time.sleep(0.02) or 0.0, evod.Vector(1, 0, 1))
+    _, run = begin("evod.db", "a", {"problem": problem})
+    started, answer = time.perf_counter(), Evaluation(run.job).answer(run.take(2))
+    assert 0.04 <= answer.seconds <= time.perf_counter() - started
 
 
 def test_only_the_guilty_trial_fails_its_experiment():

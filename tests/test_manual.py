@@ -5,7 +5,7 @@ import shlex
 from pathlib import Path
 
 import pytest
-from support import ROOT, cli
+from support import ROOT, output
 from support.reference import DOCS, PAGES
 
 import evod
@@ -62,10 +62,11 @@ def test_the_tutorial_runs():
     assert len(lines) > 6
     for line in lines:
         program, *arguments = shlex.split(
-            line.partition(" > ")[0].replace("--time 10s", "--trials 99")
+            line.partition(" > ")[0].replace("--time 10s", "--trials 20 --workers 1")
         )
         assert program == "evod"
-        cli(*arguments)
+        assert "--time" not in arguments
+        output(*arguments)
     assert {"penguins.c", "penguins.html", "penguins.onnx"} <= {
         path.name for path in Path().iterdir()
     }

@@ -1,15 +1,17 @@
 """One seed, one history: whatever the trainers, the database, the budget's steps or the crashes."""
 
+import math
 import random
 import signal
-import time
 from pathlib import Path
 
 import pytest
-from support import ROOT, children, cli, is_alive, trials_done, wait_for
+from service.scene import HOURS
+from support import PATIENCE, ROOT, children, cli, is_alive, output, trials_done, wait_for
 from support.history import history
 
 import evod
+from evod.daemon import stopping
 
 CONFIG = f"""
 [experiments.xor]
@@ -31,10 +33,24 @@ growth = {{ epochs = 3, steps = 2 }}
 [experiments.table]
 data = "{ROOT}/examples/penguins.csv"
 target = "Species"
-trials = 60
+trials = 45
+training.epochs = 2
+search.population = 12
 """
 NAMES = "xor", "copy", "grown", "table"
-TOTAL = 1730
+
+KILLED_AT_A_MARK = """
+import contextlib, os
+from evod.daemon import run, scheduler
+
+def tell(self, result, absorb=run.Run._tell):
+    absorb(self, result)
+    with contextlib.suppress(FileNotFoundError):
+        os.remove(f"{self.name}-{self.state.search.absorbed}.mark")
+        os.kill(os.getpid(), 9)
+
+run.Run._tell, scheduler.SLICE = tell, 0.02
+"""
 
 
 def histories(url):
@@ -50,36 +66,34 @@ def config():
 def undisturbed(tmp_path_factory):
     folder = tmp_path_factory.mktemp("undisturbed")
     (folder / "evod.toml").write_text(CONFIG)
-    evod.run_config(folder / "evod.toml", url=folder / "evod.db", workers=1)
+    evod.run_config(folder / "evod.toml", url=folder / "evod.db", workers=0)
     return histories(folder / "evod.db")
 
 
-@pytest.mark.parametrize("workers", [2, 5])
+@pytest.mark.parametrize(("url", "workers"), [("sqlite", 5), ("postgres", 2)], indirect=["url"])
 def test_trainers_and_database_change_nothing(undisturbed, url, workers):
     cli("run", "--url", url, "--workers", workers)
     assert histories(url) == undisturbed
 
 
 def test_a_raised_budget_continues_the_same_history(undisturbed, url):
-    cli("run", "--url", url, "--trials", 23)
+    output("run", "--url", url, "--trials", 23, "--workers", 1)
     assert [row["trials"] for row in evod.open(url).status()] == [23] * 4
-    cli("run", "--url", url)
+    evod.run_config(url=url, workers=0)
     assert histories(url) == undisturbed
 
 
-def test_kill_9_at_random_moments_changes_nothing(undisturbed, url, processes):
-    rng = random.Random(9)
-    cli("submit", "--url", url)
-    kills = 0
-    while kills < 5 and (before := trials_done(url)) < TOTAL:
-        daemon = processes.evod("run", "--url", url, "--workers", rng.randint(1, 2))
-        wait_for(lambda: trials_done(url) > before)
-        time.sleep(rng.uniform(0, 0.2))
-        daemon.kill()
-        daemon.wait()
-        kills += 1
-    assert kills >= 2
-    cli("run", "--url", url)
+def test_kill_9_in_the_midst_of_each_experiment_changes_nothing(undisturbed, url, processes):
+    rng = random.Random(url.partition(":")[0])
+    for name, found in undisturbed.items():
+        trials = len(found["trials"])
+        Path(f"{name}-{rng.randrange(trials // 2, trials)}.mark").touch()
+    for _ in NAMES:
+        workers = "--workers", rng.randint(1, 2)
+        daemon = processes.evod_after(KILLED_AT_A_MARK, "run", "--url", url, *workers)
+        assert daemon.wait(PATIENCE) == -9
+    assert trials_done(url)
+    evod.run_config(url=url, workers=0)
     assert histories(url) == undisturbed
 
 
@@ -88,21 +102,23 @@ def test_another_seed_gives_another_history(undisturbed):
     assert history("evod.db", "copy")["individuals"] != undisturbed["copy"]["individuals"]
 
 
-def test_a_timed_run_prints_the_trials_that_repeat_it():
-    timed = cli("run", "--task", "xor", "--time", "0.3s", "--url", "timed.db")
-    trials = timed.stderr.split("--trials ")[1].split()[0]
-    cli("run", "--task", "xor", "--trials", trials, "--url", "counted.db")
+def test_a_timed_run_prints_the_trials_that_repeat_it(monkeypatch):
+    for grace in "FIRST_GRACE", "FINAL_GRACE":  # A run that is held up would skip its playoff.
+        monkeypatch.setattr(stopping, grace, math.inf)
+    timed = output("run", "--task", "xor", "--time", "0.3s", "--url", "timed.db", "--workers", 1)
+    trials = int(timed.split("--trials ")[1].split()[0])
+    evod.run(task="xor", trials=trials, url="counted.db", workers=0)
     assert history("timed.db", "xor") == history("counted.db", "xor")
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_no_trainer_outlives_the_daemon(processes, ending):
-    endless = "--set", "training.epochs=10000000", "--workers", 2
-    daemon = processes.evod("run", "--task", "four-quadrant", *endless)
-    wait_for(lambda: evod.open().status()[0]["trainers"] == 2)
+    endless = (f"--set=training.{key}={value}" for key, value in HOURS["training"].items())
+    daemon = processes.evod("run", "--task", HOURS["task"], *endless, "--workers", 2)
+    wait_for(lambda: (row := evod.open().status()[0])["trainers"] == 2 and row["seconds"])
     trainers = children(daemon)
     assert len(trainers) == 2
     daemon.send_signal(ending)
-    wait_for(lambda: daemon.poll() is not None and not any(map(is_alive, trainers)), seconds=2)
+    wait_for(lambda: daemon.poll() is not None and not any(map(is_alive, trainers)))
     assert daemon.returncode == (-ending if ending == signal.SIGKILL else 128 + ending)
     assert "Traceback" not in daemon.log.read_text()

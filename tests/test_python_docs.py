@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import ROOT
+from support import PATIENCE, ROOT
 
 import evod
 
@@ -23,7 +23,7 @@ def examples(empty_folder):
 def test_the_first_example_runs_as_a_script_with_no_main_guard():
     Path("script.py").write_text(f"print('began')\n{EXAMPLES[0]}")
     done = subprocess.run(
-        [sys.executable, "script.py"], capture_output=True, text=True, timeout=180
+        [sys.executable, "script.py"], capture_output=True, text=True, timeout=PATIENCE
     )
     assert done.returncode == 0
     assert done.stderr.startswith("penguins: 344 rows")
@@ -50,7 +50,7 @@ def test_the_examples_of_a_function_run_and_print_what_the_page_says(path):
     page = (ROOT / path).read_text("utf-8")
     Path("script.py").write_text("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)))
     done = subprocess.run(
-        [sys.executable, "script.py"], capture_output=True, text=True, timeout=180
+        [sys.executable, "script.py"], capture_output=True, text=True, timeout=PATIENCE
     )
     assert (done.returncode, done.stderr) == (0, "")
     assert f"```text\n{done.stdout.splitlines()[0]}\n```" in page

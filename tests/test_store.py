@@ -3,6 +3,7 @@
 import sqlite3
 import statistics
 from contextlib import closing
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -14,15 +15,14 @@ from alembic.script import ScriptDirectory
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
-from support import ROOT, cli
+from support import ROOT, cli, output
 from support.history import history
-from support.runs import begin, load, save
+from support.runs import drive
 
 import evod
 from evod.api.config import find_url
 from evod.core.blobs import pack, unpack
 from evod.core.validation import merge
-from evod.daemon.messages import Answer
 from evod.store import experiments, schema
 from evod.store.database import Database
 
@@ -55,31 +55,19 @@ METHODS = {
 }
 
 
-def drive(url, name, written, *, reloading):
-    """Without reloading, in order and with one commit. Else out of order, and afresh each time."""
-    (database, run), step = begin(url, name, written), 0
-    training = run.job.make_evaluator()
-    while not run.is_over:
-        trials = (
-            run.take(3)[-1:] if reloading and run.is_searching and step % 3 == 0 else run.take(1)
-        )
-        run.receive(trials, Answer(training.evaluate(trials)))
-        step += 1
-        if run.is_over or (reloading and run.is_searching):
-            save(database, run)
-            run = run if run.is_over else load(database, name)
-    return run
+@cache
+def straight(method):
+    """Its history, and its population as the search itself ranks it."""
+    run = drive("straight.db", "a", merge(QUICK, METHODS[method]), reloading=False)
+    ranked = [member.id for island in run.search.islands for member in island.ranking.ranked()]
+    return history("straight.db", "a"), ranked
 
 
 @pytest.mark.parametrize("method", METHODS)
 def test_reloading_after_every_result_changes_nothing(url, method):
-    written = merge(QUICK, METHODS[method])
-    run = drive(url, "straight", written, reloading=False)
-    drive(url, "reloaded", written, reloading=True)
-    found = history(url, "reloaded")
-    assert found == history(url, "straight")
-    in_search = [m.id for island in run.search.islands for m in island.ranking.ranked()]
-    assert [row["individual"] for row in found["population"]] == in_search
+    drive(url, "a", merge(QUICK, METHODS[method]), reloading=True)
+    found = history(url, "a")
+    assert (found, [row["individual"] for row in found["population"]]) == straight(method)
 
 
 def test_the_stats_view_sums_up_the_evaluations(url):
@@ -101,7 +89,7 @@ def test_diverged_trainings_are_null(url):
         "SELECT count(*) AS stored, count(tsse) AS finite FROM evaluations"
     )
     assert counted == [{"stored": 80, "finite": 0}]
-    assert "Training diverged" in cli("best", "copy", "--url", url).stdout
+    assert "Training diverged" in output("best", "copy", "--url", url)
 
 
 def test_only_the_living_keep_weights(url):
@@ -126,7 +114,7 @@ def test_a_newer_database_is_refused_untouched(url):
     database = Database.open(find_url(url), create=True)
     with database.writing() as connection:
         connection.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
-    assert "newer evod" in cli("run", "--task", "xor", "--url", url, code=2).stderr
+    assert "newer evod" in output("run", "--task", "xor", "--url", url, code=2)
     with database.reading() as connection:
         assert connection.exec_driver_sql("SELECT * FROM alembic_version").all() == [("9999",)]
         assert experiments.records(connection) == []
@@ -135,7 +123,7 @@ def test_a_newer_database_is_refused_untouched(url):
 def test_a_foreign_database_is_refused(url):
     with Database(find_url(url)).writing() as connection:
         connection.exec_driver_sql("CREATE TABLE customers (id INTEGER)")
-    assert "'customers'" in cli("run", "--task", "xor", "--url", url, code=2).stderr
+    assert "'customers'" in output("run", "--task", "xor", "--url", url, code=2)
 
 
 @pytest.mark.parametrize("is_sqlite", [True, False])

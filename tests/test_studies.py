@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 from functions import own_problems
 from scipy import stats
-from support import ROOT, cli, output
+from support import ROOT, output
 from support.history import history
 
 import evod
@@ -169,7 +169,7 @@ def test_a_fork_does_not_call_a_function_again_for_the_past():
 
 def test_the_fork_command():
     evod.run(task="xor", trials=50, workers=0)
-    cli("fork", "xor", "b", "--at", 20, "--set", "seed=2", "--trials", 30, "--workers", 1)
+    output("fork", "xor", "b", "--at", 20, "--set", "seed=2", "--trials", 30, "--workers", 1)
     assert evod.open()["b"].status()["trials"] == 30
     for arguments, message in (
         (["b"], "cannot name both"),

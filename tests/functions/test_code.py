@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from service.scene import status, wait_for_status
-from support import cli, output, wait_for
+from support import PATIENCE, cli, output, wait_for
 from support.history import history
 
 import evod
@@ -57,22 +57,22 @@ def test_a_script_a_prompt_a_config_and_a_module_give_one_history():
 
 def test_the_database_never_chooses_code(processes):
     Path("mine.py").write_text(MINE)
-    cli("submit", "--problem", "mine.py:problem", "--evaluations", 20)
+    cli("submit", "--problem", "mine.py:problem", "--evaluations", 20)  # A process loads it once.
     Path("imported").unlink()
     daemon = processes.evod("start", "--url", "evod.db", "--workers", 1)
     lab = evod.open()
     assert "mine.py:problem" in wait_for(lambda: status(lab, "mine")["reason"])
-    assert "mine waits: the daemon was not given" in cli("status").stdout
+    assert "mine waits: the daemon was not given" in output("status")
     assert lab.stop()
-    daemon.wait(60)
+    daemon.wait(PATIENCE)
     assert not Path("imported").exists()
 
     processes.evod("start", "--problem", "mine.py:problem", "--workers", 1)
     assert wait_for_status(lab, "mine", "done")["reason"] is None
     Path("imported").unlink()
     for command in "status", "best", "front", "show", "lineage":
-        cli(command, "mine")
-    cli("report", "mine", "mine.html")
+        output(command, "mine")
+    output("report", "mine", "mine.html")
     assert not Path("imported").exists()
 
 

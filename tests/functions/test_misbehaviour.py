@@ -2,33 +2,15 @@
 
 import json
 import signal
-import textwrap
 from pathlib import Path
 
 import psutil
 import pytest
-from support import children, cli, cli_json, is_alive, wait_for
+from support import PATIENCE, children, cli, is_alive, output, wait_for
 from support.history import history
+from support.misbehaviour import write
 
 import evod
-
-HEAD = """
-import ctypes, multiprocessing, os, subprocess, sys, threading, time
-import evod
-
-def hold_the_gil(seconds):
-    ctypes.PyDLL(None).sleep(seconds)
-
-def function(genome, seed):
-    x = genome["x"]
-"""
-TAIL = """
-problem = evod.Problem(function, evod.Space(x=evod.Integer(0, 99)), "maximize")
-"""
-
-
-def write(body):
-    Path("mine.py").write_text(HEAD + textwrap.indent(textwrap.dedent(body), "    ") + TAIL)
 
 
 def founders(*values):
@@ -46,13 +28,13 @@ def test_each_kind_of_failure_is_stored_with_its_traceback_and_ranks_last(url):
         if x == 98: return float("nan")
         if x == 97: ctypes.string_at(0)
         if x == 96: os._exit(3)
-        if x == 95: hold_the_gil(3600)
+        if x == 95: hang()
         if x == 94: sys.exit("enough")
         if x == 93: return "high"
         return x
         """
     )
-    settings = *founders(99, 98, 97, 96, 95, 94, 93, 50), "--set", "timeout=3", "--trials", 8
+    settings = *founders(99, 98, 97, 96, 95, 94, 93, 50), "--set", "timeout=0.1", "--trials", 8
     done = run(*settings, "--url", url, "--workers", 2)
     assert "x = 50" in done.stdout
     lab = evod.open(url)
@@ -99,7 +81,7 @@ def test_a_run_in_which_all_fail_stops_early_and_says_why():
     assert "every evaluation failed (the last: KeyError: 'y')" in done.stderr
     (row,) = evod.open().status()
     assert (row["status"], row["trials"]) == ("failed", 32)
-    assert "genome['y']" in cli("show", "mine").stdout
+    assert "genome['y']" in output("show", "mine")
 
 
 def test_it_may_print_hold_the_gil_and_use_threads_and_processes():
@@ -150,5 +132,5 @@ def test_a_trainer_killed_from_outside_leaves_no_trace(processes):
     daemon = processes.evod("run", "--problem", "mine.py:problem", "--trials", 9, "--workers", 1)
     wait_for(Path("begun").exists)
     children(daemon)[0].kill()
-    assert daemon.wait(90) == 0
-    assert cli_json("sql", "SELECT * FROM failures") == []
+    assert daemon.wait(PATIENCE) == 0
+    assert evod.open().sql("SELECT * FROM failures") == []

@@ -3,7 +3,6 @@
 Each was made by `evod run` with the config file of its name in this folder, and gzipped.
 """
 
-import gzip
 import shutil
 import sqlite3
 from contextlib import closing
@@ -13,7 +12,7 @@ import pytest
 from alembic import command
 from alembic.config import Config
 from sqlalchemy import MetaData, insert
-from support import ROOT, cli
+from support import ROOT, cli, released
 from support.history import history
 
 import evod
@@ -49,8 +48,7 @@ def restore(file, revision, url):
 
 @pytest.mark.parametrize("release", RELEASES)
 def test_it_opens_and_resumes(release, url):
-    stored = gzip.decompress(Path(__file__).with_name(f"{release}.db.gz").read_bytes())
-    Path("old.db").write_bytes(stored)
+    released(release, "old.db")
     tables = "individuals", "lineage", "membership", "trials", "evaluations", "growth", "migrations"
     if release != "0.1.0":
         tables += "twins", "metrics", "failures", "playoffs", "confirmations"
@@ -64,8 +62,10 @@ def test_it_opens_and_resumes(release, url):
     assert lab["penguins"].best()["test_score"] > 0.9
     assert lab["penguins"].model().predict(ROOT / "examples/penguins.csv")[0].startswith("Adelie")
     before = {row["name"]: history(url, row["name"]) for row in lab.status()}
-    cli("run", Path(__file__).with_name(f"{release}.toml"), "--trials", 60, "--url", url)
+    for name, old in before.items():  # Past those that were waiting, to some that are bred now.
+        lab.resume(name, trials=len(old["trials"]) + 20)
+    cli("run", Path(__file__).with_name(f"{release}.toml"), "--url", url, "--workers", 1)
     for name, old in before.items():
         new = history(url, name)
-        assert len(new["trials"]) == 60
+        assert len(new["trials"]) == len(old["trials"]) + 20
         assert new["evaluations"][: len(old["evaluations"])] == old["evaluations"]

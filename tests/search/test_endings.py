@@ -6,11 +6,15 @@ from statistics import fmean
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import cli, output
+from service.scene import HOURS
+from support import output
 from support.history import history
+from support.runs import begin, load, save
 
 import evod
 from evod.core.uncertainty import Estimate, student
+from evod.daemon import stopping
+from evod.daemon.messages import Answer
 
 LADDER = evod.Space(x=evod.Integer(0, 9))
 
@@ -90,9 +94,42 @@ def test_one_lucky_evaluation_reaches_no_goal():
     )
 
 
-def test_a_budget_of_time_holds_when_no_trial_ends():
-    endless = "--task", "what-where", "--set", "training.epochs=10000000", "--workers", 1
-    assert "first trial takes longer than" in cli("run", *endless, "--time", "1s", code=1).stderr
+def evaluate_next(run):
+    trials = run.take(1)
+    run.receive(trials, Answer(run.job.make_evaluator().evaluate(trials)))
+
+
+@pytest.mark.parametrize("restart_every", [7, 1000])
+def test_a_budget_of_time_has_room_for_the_playoff_and_holds_across_restarts(restart_every):
+    database, run = begin("evod.db", "a", {"task": "xor", "time": 100})
+    while not run.is_over:
+        run.pass_time(0.5)
+        if run.has_work:
+            evaluate_next(run)
+        if run.is_searching and run.state.progress.trials % restart_every == 0:
+            save(database, run)
+            run = load(database, "a")
+    save(database, run)
+    experiment = evod.open()["a"]
+    assert (experiment.status()["ended_by"], experiment.best()["confirmed"]) == ("seconds", True)
+    assert 95 <= experiment.status()["seconds"] <= 101
+
+
+@pytest.mark.parametrize(("trials", "grace", "ending"), [(0, 10, "failed"), (3, 2, "done")])
+def test_what_is_overdue_is_given_up_after_a_grace(trials, grace, ending):
+    _, run = begin("evod.db", "a", {"task": "xor", "time": 1})
+    for _ in range(trials):
+        evaluate_next(run)
+    run.pass_time(1 + grace)
+    assert not run.is_over
+    run.pass_time(0.01)
+    assert (run.is_over, run.state.status) == (True, ending)
+
+
+def test_a_budget_of_time_holds_when_no_trial_ends(monkeypatch):
+    monkeypatch.setattr(stopping, "FIRST_GRACE", 0.1)
+    with pytest.raises(evod.EvodError, match="first trial takes longer than"):
+        evod.run(**HOURS, time="0.1s", workers=1)
 
 
 def test_twins_are_stored_with_their_parents():

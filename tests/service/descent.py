@@ -1,5 +1,6 @@
 """A user's function that is noisy, sometimes fails, and hands state on to its children."""
 
+import multiprocessing
 import random
 import time
 
@@ -9,7 +10,8 @@ import evod
 
 
 def descend(genome, seed, state):
-    time.sleep(0.005)  # Or it would make a hundred times the others' rows.
+    if multiprocessing.parent_process():  # Or a daemon would make a hundred times the others' rows.
+        time.sleep(0.005)
     rng = random.Random(seed)
     if rng.random() < 0.05:
         raise ValueError("bad luck")

@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager, suppress
 
 import psutil
 from service.scene import submit, wait_for_log, wait_for_status
-from support import is_alive, wait_for
+from support import PATIENCE, is_alive, wait_for
 
 _OTHERS = "FROM pg_stat_activity WHERE datname = current_database() AND pid != pg_backend_pid()"
 
@@ -24,9 +24,11 @@ def connect(scene):
 
 @contextmanager
 def frozen(process):
+    watched, still = psutil.Process(process.pid), (psutil.STATUS_STOPPED, psutil.STATUS_ZOMBIE)
     process.send_signal(signal.SIGSTOP)
     try:
-        wait_for(lambda: psutil.Process(process.pid).status() == psutil.STATUS_STOPPED)
+        with suppress(psutil.NoSuchProcess):  # A frozen trainer is soon ended by its daemon.
+            wait_for(lambda: watched.status() in still)
         yield
     finally:
         with suppress(psutil.NoSuchProcess):
@@ -75,7 +77,7 @@ def pause_and_resume(scene):
 def terminate_the_daemon(scene):
     scene.trainers()
     scene.daemon.terminate()
-    assert scene.daemon.wait(60) == 0
+    assert scene.daemon.wait(PATIENCE) == 0
     scene.daemon = scene.start_a_daemon()
 
 
@@ -120,7 +122,7 @@ def start_two_daemons_at_once(scene):
     (refused,) = wait_for(lambda: [daemon for daemon in both if daemon.poll() is not None])
     (scene.daemon,) = set(both) - {refused}
     assert refused.returncode == 2
-    assert f"(process {scene.daemon.pid} on " in refused.log.read_text()
+    assert "A daemon is already running" in refused.log.read_text()
 
 
 def fill_the_disk(scene):

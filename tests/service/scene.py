@@ -4,7 +4,7 @@ import random
 import time
 from pathlib import Path
 
-from support import children, is_alive, wait_for
+from support import PATIENCE, children, is_alive, wait_for
 from support.history import history
 from support.postgres import PASSWORD
 
@@ -20,6 +20,9 @@ ISLANDS = {
     "search": {"islands": 3, "population": 12, "migration_interval": 20, "confirmations": 2},
     "training": {"replicates": 2, "epochs": 10_000},
 }
+
+HOURS = {"task": "four-quadrant", "training": {"epochs": 10**7, "replicates": 1600}}
+"""No trial of it ends within a test."""
 
 FUNCTION = {
     "problem": f"{Path(__file__).with_name('descent.py')}:problem",
@@ -167,5 +170,5 @@ class Scene:
         """And see that no trainer of any of the daemons is left."""
         self.trainers()
         assert self.lab.stop()
-        assert self.daemon.wait(60) == 0
+        assert self.daemon.wait(PATIENCE) == 0
         wait_for(lambda: not any(map(is_alive, self._trainers)))

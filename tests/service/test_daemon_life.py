@@ -1,7 +1,7 @@
 """Starting, handing over and ending."""
 
 import asyncio
-import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -18,21 +18,19 @@ from service.scene import (
     wait_for_progress,
     wait_for_status,
 )
-from support import cli, wait_for
+from support import PATIENCE, cli, output
 
 import evod
 from evod.daemon.timers import Timers
 from evod.store import lock
 
 KILLED_IN_A_MIGRATION = """
-import os, sqlalchemy, evod.cli
+import os, sqlalchemy
 
 @sqlalchemy.event.listens_for(sqlalchemy.Engine, "after_cursor_execute")
 def die(connection, cursor, statement, *_):
     if "CREATE TABLE evaluations" in statement:
         os.kill(os.getpid(), 9)
-
-evod.cli.main()
 """
 
 
@@ -51,8 +49,8 @@ def test_runs_follow_the_daemon_and_take_over_when_it_ends(processes):
         wait_for_log(run, "following it")
     wait_for_progress(lab, "a", "b")
 
-    assert cli("stop").stdout == "The daemon has stopped.\n"
-    assert service.wait(60) == 0
+    assert output("stop") == "The daemon has stopped.\n"
+    assert service.wait(PATIENCE) == 0
     left_at = status(lab, "abandoned")["trials"]
     wait_for_progress(lab, "a", "b")
     assert lab.daemon()["pid"] in [run.pid for run in runs]
@@ -60,9 +58,9 @@ def test_runs_follow_the_daemon_and_take_over_when_it_ends(processes):
     serving = "ab"[[run.pid for run in runs].index(lab.daemon()["pid"])]
     following = "ab".replace(serving, "")
     lab.pause(following)
-    assert runs["ab".index(following)].wait(60) == 0
+    assert runs["ab".index(following)].wait(PATIENCE) == 0
     assert lab.stop()
-    assert runs["ab".index(serving)].wait(60) == 1  # It did not get to its end.
+    assert runs["ab".index(serving)].wait(PATIENCE) == 1  # It did not get to its end.
 
 
 def test_a_following_run_waits_for_postgres(postgres, processes):
@@ -80,21 +78,25 @@ def test_a_following_run_waits_for_postgres(postgres, processes):
     assert lab.daemon()["pid"] == run.pid
 
 
-def test_a_time_budget_counts_running_time_across_restarts(processes):
+def test_running_time_adds_up_across_restarts_without_the_time_between(processes):
     lab = submit("evod.db", "a", **ISLANDS, time="1h")
+    started = time.monotonic()
     daemon = processes.evod("start", "--url", "evod.db", "--workers", 1)
-    wait_for(lambda: status(lab, "a")["seconds"] > 1.5)
+    wait_for_progress(lab, "a")
     daemon.kill()
     daemon.wait()
-    before = status(lab, "a")
-    lab.resume("a", time=before["seconds"] + 0.1)
-    evod.run(**ISLANDS, name="a", workers=0)
-    after = status(lab, "a")
-    assert after["status"] == "done"
-    assert 0.1 <= after["seconds"] - before["seconds"] <= 1.1
+    assert 0 < status(lab, "a")["seconds"] < time.monotonic() - started
+
+    with lab.database.writing() as connection:  # A second short of its hour, and long ago.
+        connection.exec_driver_sql("UPDATE experiments SET seconds = 3599")
+        connection.exec_driver_sql("UPDATE daemon SET heartbeat = 0")
+    started = time.monotonic()
+    after = evod.run(**ISLANDS, name="a", workers=0).status()
+    assert (after["status"], after["ended_by"]) == ("done", "seconds")
+    assert 0 < after["seconds"] - 3599 < time.monotonic() - started
 
 
-def test_start_never_unpauses_and_skips_what_conflicts(processes):
+def test_start_never_unpauses_skips_what_conflicts_and_refuses_a_second_daemon(processes):
     lab = submit("evod.db", "paused", trials=10)
     lab.pause("paused")
     submit("evod.db", "changed", trials=10)
@@ -107,11 +109,14 @@ def test_start_never_unpauses_and_skips_what_conflicts(processes):
     assert wait_for_status(lab, "changed", "done")["trials"] == 10
     assert [status(lab, "paused")[key] for key in ("status", "max_trials")] == ["paused", 20]
     assert "Skipped: The experiment 'changed' differs" in daemon.log.read_text()
+    assert "seed was 1, now 2" in daemon.log.read_text()
+    refusal = cli("start", code=2).stderr
+    assert f"already running on {lab.database.name} (process {daemon.pid} on " in refusal
 
 
 def test_a_daemon_killed_in_a_migration_leaves_none_of_it(url, processes):
-    killed = processes.spawn(sys.executable, "-c", KILLED_IN_A_MIGRATION, "start", "--url", url)
-    assert killed.wait(90) == -9
+    killed = processes.evod_after(KILLED_IN_A_MIGRATION, "start", "--url", url)
+    assert killed.wait(PATIENCE) == -9
     with pytest.raises(evod.InputError, match="There is no run"):
         evod.open(url)
     evod.run(**ISLANDS, name="a", trials=30, url=url, workers=0)
@@ -148,7 +153,7 @@ def test_a_daemon_whose_file_is_replaced_ends_with_an_error(processes):
     daemon = processes.evod("start", "--url", "evod.db", "--workers", 1)
     wait_for_log(daemon, "Serving")
     Path("copy.db").replace("evod.db")
-    assert daemon.wait(60) == 1
+    assert daemon.wait(PATIENCE) == 1
     assert "was moved, replaced or deleted" in daemon.log.read_text()
 
 
@@ -172,7 +177,7 @@ def test_jobs_go_on_when_the_clock_is_set(monkeypatch, days):
 
         jobs = Timers()
         jobs.every(0.05, tick)
-        await asyncio.wait_for(jobs.run(), 30)
+        await asyncio.wait_for(jobs.run(), PATIENCE)
 
     asyncio.run(tick_five_times())
     assert round((ticks[-1] - ticks[0]) / timedelta(1)) == days

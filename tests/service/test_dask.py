@@ -24,12 +24,14 @@ from service.scene import (
     wait_for_status,
     wait_for_trainers,
 )
-from support import children, cli, is_alive, wait_for
+from support import PATIENCE, children, is_alive, wait_for
+from support.misbehaviour import write
 from support.postgres import free_port
 
 pytest.importorskip("distributed")
 
 URL = "evod.db"
+POOL = "import evod.daemon.dask_pool as pool; pool"
 LOOPBACK = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
 
 
@@ -47,7 +49,9 @@ class Cluster:
         return self._processes.spawn(sys.executable, "-m", "dask", *arguments, *LOOPBACK, **options)
 
     def start_the_scheduler(self):
-        self.scheduler = self._dask("scheduler", "--port", self.port)
+        # Or it imports them as it greets its first client, which waits for only a few seconds.
+        preload = "--preload", "import numpy, pandas"
+        self.scheduler = self._dask("scheduler", "--port", self.port, *preload)
         wait_for_log(self.scheduler, "Scheduler at")
 
     def add_a_worker(self, threads=1, **options):
@@ -62,7 +66,7 @@ def cluster(processes):
 
 def stop(lab, daemon):
     assert lab.stop()
-    assert daemon.wait(60) == 0
+    assert daemon.wait(PATIENCE) == 0
     for line in daemon.log.read_text().splitlines():
         assert re.match(r"\d\d:\d\d:\d\d |Stopped", line), "not one of evod's own lines"
 
@@ -99,7 +103,8 @@ def test_workers_join_and_leave_and_another_version_is_refused(cluster, processe
 
 def test_the_only_worker_freezes_and_its_stand_in_dies(cluster, processes):
     lab = submit(URL, "a", **ISLANDS, trials=ENDLESS)
-    daemon, worker = processes.evod("start"), cluster.add_a_worker()
+    daemon = processes.evod_after(f"{POOL}.FROZEN = 6", "start")
+    worker = cluster.add_a_worker()
     wait_for_progress(lab, "a")
     with frozen(worker):
         wait_for_log(daemon, "is not answering")
@@ -167,42 +172,35 @@ def test_a_table_is_sent_once(cluster, processes):
     meter = Meter(cluster.port)
     with meter.server:
         configure(meter.server.getsockname()[1])
-        processes.evod("start")
+        daemon = processes.evod("start")
         cluster.add_a_worker(threads=2)
         wait_for_status(lab, "table", "done")
         assert lab.stop()
-    assert stored["size"] < sum(meter.sent) < 2 * stored["size"]
+    joins = daemon.log.read_text().count(" joined.")  # A worker that was held up joins again.
+    assert stored["size"] < sum(meter.sent) < (joins + 1) * stored["size"]
     assert_as_if_undisturbed(URL, "table", settings)
 
 
 MISBEHAVING = """
-import ctypes, os, pathlib, subprocess
-import evod
-
-def function(genome, seed):
-    if genome["x"] == 99:
-        ctypes.string_at(0)
-    if genome["x"] == 98:
-        ctypes.PyDLL(None).sleep(3600)
-    if genome["x"] == 97:
-        child = subprocess.Popen(["sleep", "3600"], start_new_session=True)
-        pathlib.Path(f"{os.getpid()}-{child.pid}.pids").touch()
-        ctypes.PyDLL(None).sleep(3600)
-    return genome["x"]
-
-problem = evod.Problem(function, evod.Space(x=evod.Integer(0, 99)))
+if x == 99: ctypes.string_at(0)
+if x == 98: hang()
+if x == 97:
+    child = subprocess.Popen(["sleep", "3600"], start_new_session=True)
+    open(f"{os.getpid()}-{child.pid}.pids", "w").close()
+    hold_the_gil(3600)
+return x
 """
 
 
 def test_users_functions(cluster, processes):
     """They share a cluster, since to start one takes longer than all of them."""
-    Path("mine.py").write_text(MISBEHAVING)
-    Path("versioned.py").write_text(MISBEHAVING.replace("return ", "return +"))
+    write(MISBEHAVING)
+    write("return +x", "versioned.py")
     Path("worker").mkdir()
-    Path("worker/versioned.py").write_text(MISBEHAVING.replace("return ", "return -"))
+    write("return -x", "worker/versioned.py")
     failing = {"problem": "mine.py:problem", "founders": [{"x": x} for x in (99, 98, 5)]}
     lab = submit(URL, "sound", **FUNCTION, trials=40)
-    submit(URL, "failing", **failing, timeout=3, trials=3)
+    submit(URL, "failing", **failing, timeout=0.1, trials=3)
     submit(URL, "other", problem="versioned:problem")
     sources = FUNCTION["problem"], "mine.py:problem", "versioned:problem"
     daemon = processes.evod("start", *(f"--problem={source}" for source in sources))
@@ -225,8 +223,11 @@ def test_users_functions(cluster, processes):
 
 
 @pytest.mark.parametrize(("protocol", "advice"), [("tcp", "Start it"), ("tls", "certificates")])
-def test_a_scheduler_that_cannot_be_reached_is_an_error(protocol, advice):
+def test_a_scheduler_that_cannot_be_reached_is_an_error(processes, protocol, advice):
     configure(port := free_port(), protocol)
-    said = cli("start", code=2).stderr
+    daemon = processes.evod_after(f"{POOL}.TIMEOUT = 0.2", "start")
+    assert daemon.wait(PATIENCE) == 2
+    said = daemon.log.read_text()
+    assert "Traceback" not in said
     assert f"Cannot reach the Dask scheduler at {protocol}://127.0.0.1:{port}" in said
     assert advice in said

@@ -3,12 +3,11 @@
 from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
 from service.scene import submit
+from support import output
 from support.postgres import PASSWORD, free_port
 
 import evod
-from evod.cli import main
 from evod.store import readonly_sql
 from evod.store.schema import metadata
 
@@ -52,19 +51,13 @@ def everything(lab):
     return [lab.sql(f"SELECT * FROM {table}") for table in metadata.tables]
 
 
-def said(*arguments):
-    result = CliRunner().invoke(main, arguments, catch_exceptions=False)
-    return result.exit_code, result.output
-
-
 def test_sql_can_neither_write_nor_attach_nor_make_files(request, url):
     lab = submit(url, "a")
     is_file = url.startswith("sqlite")
     file = (Path.cwd() if is_file else request.getfixturevalue("postgres").folder) / "made"
     before = everything(lab)
     for query in ON_BOTH + (ON_SQLITE if is_file else ON_POSTGRES):
-        code, output = said("sql", query.format(file=file), "--url", url)
-        assert (code, "only reads" in output) == (2, True), query
+        assert "only reads" in output("sql", query.format(file=file), "--url", url, code=2), query
     assert everything(lab) == before
     assert not file.exists()
 
@@ -110,8 +103,7 @@ def test_no_error_shows_a_password(postgres, written):
     url = written.format(password=PASSWORD, port=postgres.port, closed=free_port())
     submit("evod.db", "a")
     for arguments in ["status", "--url"], ["submit", "--task", "xor", "--url"], ["backup"]:
-        code, output = said(*arguments, url)
-        assert (code, PASSWORD in output) == (2, False), output
+        assert PASSWORD not in output(*arguments, url, code=2)
 
 
 def test_no_table_or_answer_holds_the_password(postgres):
@@ -119,7 +111,8 @@ def test_no_table_or_answer_holds_the_password(postgres):
     experiment = evod.run(task="xor", trials=20, url=url, workers=0)
     lab = evod.open(url)
     shown = [repr(lab), repr(experiment), everything(lab), lab.status()]
-    shown += [said("status", url), said("status", "--url", url), said("sql", "?", "--url", url)]
-    shown += [said("status", "--url", url, url), said("backup", url, "--url", url)]
+    shown += [output("status", "--url", url), output("status", url, code=2)]
+    for arguments in ["sql", "?"], ["status", url], ["backup", url]:
+        shown.append(output(*arguments, "--url", url, code=2))
     assert "holds experiments already" in str(shown)
     assert PASSWORD not in str(shown)

@@ -1,7 +1,6 @@
 """A SQLite database that some may only read, that an older daemon serves, or that is damaged."""
 
 import fcntl
-import gzip
 import os
 import shutil
 import sqlite3
@@ -14,7 +13,8 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 from service.scene import ENDLESS, ISLANDS, disc, submit, wait_for_progress
-from support import ROOT, output, wait_for
+from support import PATIENCE, output, released, wait_for
+from support.runs import drive
 
 import evod
 from evod.cli import main
@@ -37,10 +37,6 @@ def as_a_user(*lines, url="shared/evod.db"):
     done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
     assert done.returncode == 0, done.stdout
     return [int(x[5:]) for x in done.stdout.splitlines() if x.startswith("exit ")], done.stdout
-
-
-def released(file):
-    Path(file).write_bytes(gzip.decompress((ROOT / "tests/releases/0.1.0.db.gz").read_bytes()))
 
 
 @pytest.fixture
@@ -78,7 +74,7 @@ def test_the_owner_goes_on_after_another_program_has_left_its_files(file, whose)
 @pytest.mark.parametrize("age", ["current", "0.1.0"])
 def test_every_reading_command_works_in_a_read_only_folder(file, age):
     if age != "current":
-        released(file)
+        released(age, file)
     before = file.read_bytes()
     file.parent.chmod(0o555)
     reading = (
@@ -130,14 +126,14 @@ def test_a_database_is_not_upgraded_under_an_older_daemon_which_can_be_stopped(p
         with closing(sqlite3.connect("old.db")) as connection:
             return connection.execute(query).fetchone()[0]
 
-    released("old.db")
+    released("0.1.0", "old.db")
     with Path("old.db.lock").open("w") as held:
         fcntl.flock(held, fcntl.LOCK_EX)  # As its daemon does.
         for command in ["status"], ["submit", "--task", "copy"]:
             assert "older evod's daemon" in output(*command, "--url", "old.db", code=2)
         stop = processes.evod("stop", "--url", "old.db")
         wait_for(lambda: ask("SELECT stopping FROM daemon"))
-    assert stop.wait(60) == 0
+    assert stop.wait(PATIENCE) == 0
     assert ask("SELECT * FROM alembic_version") == "0001"
     assert "islands" in output("status", "--url", "old.db")
 
@@ -153,8 +149,10 @@ def test_a_backup_is_as_private_as_its_database(file, mode, umask):
     assert stat.S_IMODE(Path("copy.db").stat().st_mode) == mode
 
 
-def test_no_zeroed_sector_gives_a_traceback(file):
-    sound, refusals = file.read_bytes(), 0
+def test_no_zeroed_sector_gives_a_traceback():
+    """The run has one commit, so that the same rows are always in the same sectors."""
+    drive("sound.db", "islands", {"task": "xor", "trials": 20}, reloading=False)
+    sound, refusals = Path("sound.db").read_bytes(), 0
     for start in range(512, len(sound), 512):
         if any(sound[start : start + 512]):
             Path("bad.db").write_bytes(sound[:start] + bytes(512) + sound[start + 512 :])

@@ -1,17 +1,19 @@
 """`trim` and `delete` give space back, and `status` tells how much is taken."""
 
-import gzip
 import sqlite3
 from contextlib import closing
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
-from support import ROOT, output
+from service.scene import submit
+from sqlalchemy import update
+from support import output, released
 from support.history import history
 
 import evod
 from evod.cli.status_notes import space_line
-from evod.store import trim
+from evod.store import lock, schema, space, trim
 
 WIDE = {
     "task": "xor",
@@ -92,7 +94,8 @@ def test_an_index_shrinks_too_when_postgres_has_already_vacuumed_its_table(postg
     assert on_disk(lab) - empty < (full - empty) / 10
 
 
-def test_space_that_a_reader_holds_on_to_comes_back_with_the_next_trim(url):
+def test_space_that_a_reader_holds_on_to_comes_back_with_the_next_trim(url, monkeypatch):
+    monkeypatch.setattr(space, "_ATTEMPTS", 1)
     lab = run(url, "a")
     full = on_disk(lab)
     with evod.open(url).database.reading() as reader:
@@ -103,8 +106,7 @@ def test_space_that_a_reader_holds_on_to_comes_back_with_the_next_trim(url):
 
 
 def test_a_file_of_the_first_release_shrinks_too():
-    file = Path("old.db")
-    file.write_bytes(gzip.decompress((ROOT / "tests/releases/0.1.0.db.gz").read_bytes()))
+    released("0.1.0", file := Path("old.db"))
     lab = run(file, "a")
     full = on_disk(lab)
     lab.delete("a")
@@ -125,3 +127,21 @@ def test_a_file_of_the_first_release_shrinks_too():
 def test_the_line_on_space(growth, free, rest):
     line = space_line({"bytes": 12 * 10**8, "growth": growth, "free": free})
     assert line == f"Database: 1.2 GB{rest}"
+
+
+def test_growth_is_measured_between_heartbeats_and_smoothed(url, monkeypatch):
+    def growth_after(added, seconds, is_idle=False):
+        with lab.database.writing() as connection:
+            last = {"bytes": space.size(connection) - added, "heartbeat": 1000 - seconds}
+            connection.execute(update(schema.daemon).values(last))
+            space.note_growth(connection, is_idle=is_idle)
+        return lab.space()["growth"]
+
+    lab = submit(url, "a")
+    monkeypatch.setattr(space, "time", SimpleNamespace(time=lambda: 1000))
+    with lock.locked(lab.database):
+        assert growth_after(500, seconds=1, is_idle=True) == 0
+        assert growth_after(2000, seconds=2) == pytest.approx(1000, rel=0.01)
+        assert growth_after(-5000, seconds=1) == pytest.approx(1000, rel=0.01)  # After a trim.
+        assert 1000 < growth_after(9000, seconds=1) < 2000
+        assert growth_after(0, seconds=1, is_idle=True) == 0

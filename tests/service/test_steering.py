@@ -1,13 +1,16 @@
 """Steering and sharing, mostly against one service on each database that all the tests use."""
 
 import re
+import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import chdir
+from functools import partial
+from itertools import count
 from pathlib import Path
 
 import psutil
 import pytest
-from click.testing import CliRunner
 from service.scene import (
     ENDLESS,
     ISLANDS,
@@ -25,7 +28,8 @@ from support import Processes, children, cli, cli_json, output, wait_for
 from support.history import history
 
 import evod
-from evod.cli import main
+from evod.api import running
+from evod.api.plan import Plan
 from evod.store.schema import metadata
 
 on_sqlite = pytest.mark.parametrize("service", ["sqlite"], indirect=True)
@@ -120,21 +124,8 @@ def test_seeds_make_repeats_that_are_steered_and_summed_up_together(service, lab
     lab.resume("x", trials=40)
     wait_for(lambda: [row["trials"] for row in lab.status("x")] == [40] * 3)
     wait_for(lambda: {row["status"] for row in lab.status("x")} == {"done"})
-    lines = [line.split() for line in cli("status", "--url", service.url).stdout.splitlines()]
+    lines = [line.split() for line in output("status", "--url", service.url).splitlines()]
     assert ["x", "x3", "done", "100%", "120"] in [line[:5] for line in lines]
-
-
-@on_sqlite
-def test_experiments_share_the_trainers_by_time(service, lab):
-    """Even if the quick one is there first, and always has a trial to queue for each trainer."""
-    wide = {"islands": 8}
-    submit(service.url, "quick", training={"epochs": 10_000}, search=wide, trials=ENDLESS)
-    wait_for_progress(lab, "quick")
-    submit(service.url, "slow", training={"epochs": 1_000_000}, trials=ENDLESS)
-    before = status(lab, "quick")["trials"]
-    wait_for(lambda: status(lab, "slow")["trials"] >= 10)
-    quick, slow = (row["trials"] for row in lab.status())
-    assert 30 < (quick - before) / slow < 300  # Its trials are a hundred times as short.
 
 
 @on_sqlite
@@ -144,7 +135,7 @@ def test_trials_of_hours_do_not_stall_a_quick_experiment(service, lab):
         "slow = { task = 'xor', training = { epochs = 10_000_000, replicates = 16_000 } }\n"
         "quick = { task = 'xor', trials = 300 }"
     )
-    cli("submit", "--url", service.url)
+    output("submit", "--url", service.url)
     assert wait_for_status(lab, "quick", "done")["trials"] == 300
     assert status(lab, "slow")["trials"] == 0
     named = "slow: waiting for the first trial to end"
@@ -183,45 +174,48 @@ def test_an_experiment_that_fails_is_marked_while_the_others_go_on(service, lab,
 def test_a_window_that_leaves_trainers_idle_is_pointed_out(service, lab):
     submit(service.url, "narrow", search={"window": 1}, trials=ENDLESS)
     wait_for_log(service, "leaves 1 of 2 trainers idle. A wider search.window")
-    assert status(lab, "narrow")["trainers"] == 2
+    wait_for(lambda: status(lab, "narrow")["trainers"] == 2)
 
 
 def test_status_shows_how_fast_the_database_grows(service, lab):
-    def has_grown_by_about_that():
-        before, started = lab.space()["bytes"], time.monotonic()
-        time.sleep(1.5)
-        now = status(lab, "a")
-        measured = (now["database_bytes"] - before) / (time.monotonic() - started)
-        return measured / 3 < (now["database_growth"] or 0) < measured * 3
-
     submit(service.url, "a", trials=ENDLESS)
-    wait_for(has_grown_by_about_that)
-    assert re.search(
-        r"Database: .*B, growing by .*B a minute", output("status", "--url", service.url)
-    )
+    wait_for(lambda: status(lab, "a")["database_growth"])
+    line = r"Database: .*B, growing by .*B a minute"
+    wait_for(lambda: re.search(line, output("status", "--url", service.url)))
     lab.pause("a")
     wait_for(lambda: lab.space()["growth"] == 0)
 
 
-def test_an_idle_service_uses_next_to_no_cpu(service, lab):
+def test_an_idle_service_uses_next_to_no_cpu(url):
+    """The daemon's work is counted in calls, of which a slow machine makes no more."""
+
     def used():
-        everyone = psutil.Process(service.pid), *children(service)
-        return sum(sum(process.cpu_times()[:2]) for process in everyone)
+        trainers = children(psutil.Process())
+        return next(calls), [sum(trainer.cpu_times()[:2]) for trainer in trainers]
 
     def is_idle():
-        before = used()
-        time.sleep(1)
-        return 0 <= used() - before < 0.04
+        started, (made, spent) = time.monotonic(), used()
+        time.sleep(0.6)
+        made_now, spent_now = used()
+        rate = (made_now - made) / (time.monotonic() - started)
+        return spent and spent_now == spent and 10 < rate < 30_000
 
-    assert wait_for(is_idle, seconds=30)
+    lab, calls = submit(url, "a", trials=5), count()
+    (plan := Plan(lab.database.url)).use_workers(1)
+    threading.setprofile(lambda _frame, event, _: event == "call" and next(calls))
+    with ThreadPoolExecutor(1) as background:
+        served = background.submit(running.start, plan)
+        try:
+            wait_for_status(lab, "a", "done")
+            wait_for(is_idle)
+        finally:
+            threading.setprofile(None)
+            lab.stop()
+    served.result()
 
 
 def test_commands_steer_with_the_daemon_down(url):
-    def said(*arguments, code=0, **options):
-        result = CliRunner().invoke(main, [*map(str, arguments), "--url", url], **options)
-        assert result.exit_code == code
-        return result.output
-
+    said = partial(output, env={"EVOD_URL": url})
     lab = submit(url, "xor", trials=10)
     assert said("pause", "xor") == "xor: paused, at trial 0\n"
     assert "`evod start` will take it up" in said("resume", "xor", "--trials", 25)

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import EVOD, cli
+from support import EVOD, PATIENCE, cli
 
 import evod
 
@@ -35,7 +35,7 @@ def test_what_latin1_lacks_is_printed_as_a_question_mark():
 )
 def test_closed_output_is_no_error(closed, command):
     shell = ["sh", "-c", f'exec "$@" {closed}', "sh", *EVOD, *command]
-    done = subprocess.run(shell, capture_output=True, timeout=120)
+    done = subprocess.run(shell, capture_output=True, timeout=PATIENCE)
     assert (done.returncode, done.stderr) == (0, b"")
     assert {row["status"] for row in evod.open().status()} == {"done"}
 

@@ -8,6 +8,7 @@ import psutil
 from service.faults import frozen
 from service.scene import (
     ENDLESS,
+    HOURS,
     assert_as_if_undisturbed,
     status,
     submit,
@@ -19,7 +20,6 @@ from support import children, output, wait_for
 
 URL = "evod.db"
 ONE_AT_A_TIME = {"window": 1, "confirmations": 2}
-HOURS = {"task": "four-quadrant", "training": {"epochs": 10**7, "replicates": 1600}}
 
 GATE = {"problem": "gated.py:problem", "search": ONE_AT_A_TIME}
 GATED = """
@@ -41,10 +41,10 @@ def cpu(process):
     return sum(process.cpu_times()[:2])
 
 
-def wait_for_training(trainers):
-    """The one that is at work."""
-    before = {trainer: cpu(trainer) for trainer in trainers}
-    return wait_for(lambda: next((t for t in trainers if cpu(t) > before[t] + 0.1), None))
+def is_training(trainer):
+    """One that is starting runs too, but has yet to load the kernel."""
+    has_kernel = any("llvmlite" in region.path for region in trainer.memory_maps())
+    return has_kernel and trainer.status() == psutil.STATUS_RUNNING
 
 
 def start(processes, workers, *options):
@@ -75,15 +75,19 @@ def test_a_trainer_killed_half_way_through_sending_is_replaced(processes):
 
 
 def test_a_trial_that_kills_three_trainers_fails_only_its_experiment(processes):
+    def kill_until_it_has_failed():
+        for trainer in children(daemon):
+            with suppress(psutil.NoSuchProcess):
+                if is_training(trainer):
+                    trainer.kill()
+        return status(lab, "killer")["status"] == "failed"
+
     daemon = start(processes, workers=1)
     lab = submit(URL, "killer", **HOURS, search=ONE_AT_A_TIME)
-    for deaths in 1, 2, 3:
-        # A run's clock goes only while there is a trainer, which then has its trial.
-        before = status(lab, "killer")["seconds"]
-        wait_for(lambda before=before: status(lab, "killer")["seconds"] > before + 0.6)
-        wait_for_training(children(daemon)).kill()
-        wait_for_log(daemon, "died", deaths)
-    reason = wait_for_status(lab, "killer", "failed")["reason"]
+    wait_for(lambda: status(lab, "killer")["seconds"])  # Its clock starts with its first trial.
+    wait_for(kill_until_it_has_failed)
+    assert daemon.log.read_text().count("died (signal 9)") >= 3
+    reason = status(lab, "killer")["reason"]
     assert reason == "trial 0 killed 3 trainers (the last: signal 9)"
     assert f"killer failed: {reason}" in output("status")
     assert wait_for_status(submit(URL, "next", trials=20), "next", "done")["trials"] == 20

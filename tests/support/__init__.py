@@ -1,5 +1,6 @@
 """Run evod as users do, and compare what it stored."""
 
+import gzip
 import json
 import subprocess
 import sys
@@ -17,28 +18,42 @@ from evod.cli import main
 ROOT = Path(__file__).parents[2]
 EVOD = [sys.executable, "-m", "evod"]
 
+PATIENCE = 300
+"""Seconds after which a wait is taken for a hang. No test passes or fails by a shorter one."""
+
 
 def cli(*arguments, code=0, **options):
     """Run a command to its end. Whatever it says, it must not be a traceback."""
     command = [*EVOD, *map(str, arguments)]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=180, **options)
+    done = subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE, **options)
     assert "Traceback" not in done.stderr, done.stderr
     assert done.returncode == code, done.stderr
     return done
 
 
-def output(*arguments, code=0):
-    """All that a command prints, run in this process."""
-    result = CliRunner().invoke(main, arguments, catch_exceptions=False)
+def invoke(*arguments, code=0, **options):
+    """As `cli`, but in this process, which spares a second of imports."""
+    result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False, **options)
     assert result.exit_code == code, result.output
-    return result.output
+    return result
+
+
+def output(*arguments, **options):
+    """All that a command prints, run in this process."""
+    return invoke(*arguments, **options).output
 
 
 def cli_json(*arguments):
-    return json.loads(cli(*arguments, "--json").stdout)
+    return json.loads(invoke(*arguments, "--json").stdout)
 
 
-def wait_for(condition, seconds=90):
+def released(version, file):
+    """Write the database that a release made."""
+    packed = ROOT / f"tests/releases/{version}.db.gz"
+    Path(file).write_bytes(gzip.decompress(packed.read_bytes()))
+
+
+def wait_for(condition, seconds=PATIENCE):
     """The first true value of `condition()`. A database or row not there yet counts as false."""
     deadline = time.monotonic() + seconds
     while time.monotonic() < deadline:
@@ -69,6 +84,11 @@ class Processes:
 
     def evod(self, *arguments, **options):
         return self.spawn(*EVOD, *arguments, **options)
+
+    def evod_after(self, prelude, *arguments):
+        """A command that first runs the code `prelude`, to plant a fault or shorten a wait."""
+        program = f"{prelude}\nimport evod.cli\nevod.cli.main()"
+        return self.spawn(sys.executable, "-c", program, *arguments)
 
     def __enter__(self):
         return self

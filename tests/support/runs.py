@@ -7,6 +7,7 @@ from evod.api.catalogue import Catalogue
 from evod.api.config import find_url
 from evod.api.plan import Plan
 from evod.api.running import submit
+from evod.daemon.messages import Answer
 from evod.daemon.run import Run
 from evod.store import datasets, experiments
 from evod.store.commit import commit
@@ -34,3 +35,19 @@ def load(database, name, catalogue=None):
 def save(database, run):
     with database.writing() as connection:
         assert not commit(connection, [run.state_to_commit(connection)])
+
+
+def drive(url, name, written, *, reloading):
+    """Without reloading, in order and with one commit. Else out of order, and afresh each time."""
+    (database, run), step = begin(url, name, written), 0
+    training = run.job.make_evaluator()
+    while not run.is_over:
+        trials = (
+            run.take(3)[-1:] if reloading and run.is_searching and step % 3 == 0 else run.take(1)
+        )
+        run.receive(trials, Answer(training.evaluate(trials)))
+        step += 1
+        if run.is_over or (reloading and run.is_searching):
+            save(database, run)
+            run = run if run.is_over else load(database, name)
+    return run
