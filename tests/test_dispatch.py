@@ -124,3 +124,18 @@ def test_only_the_guilty_trial_fails_its_experiment():
             pool.trainers[0].finish()
     assert (run.state.status, run.state.progress.trials, deaths) == ("failed", 21, 3)
     assert run.state.reason == "trial 21 killed 3 trainers (the last: signal 11)"
+
+
+def test_one_late_answer_does_not_hand_the_last_trainer_to_trials_of_hours():
+    simulation = Simulation(2)
+    simulation.add("slow", 3600)
+    quick = simulation.add("quick", 0.001)
+    while quick.state.progress.trials < 50:
+        simulation.step()
+    simulation.dispatcher.exchange()
+    (held_up,) = (t for t in simulation.pool.trainers if t.queue[0].job is quick.job)
+    while held_up.queue:
+        held_up.finish(5.0)
+    while quick.state.progress.trials < 200:
+        simulation.step()
+    assert simulation.now < 1

@@ -98,8 +98,10 @@ class Dispatcher:
         if account.cost <= SLOW or is_new or len(trainers) == 1:
             return False
         held = sum(bool(trainer.queue) and trainer.queue[0].expected > SLOW for trainer in trainers)
-        others = (other for other in self._accounts.values() if other is not account)
-        return held >= len(trainers) - 1 and any(other.cost <= SLOW for other in others)
+        others = (other.cost for other in self._accounts.values() if other is not account)
+        # A first trial may take hours, and one late answer makes a quick run look slow.
+        is_slower = any(cost <= SLOW or cost < account.cost == math.inf for cost in others)
+        return held >= len(trainers) - 1 and is_slower
 
     def _give(self, account: _Account, trainer: Trainer) -> None:
         share = math.ceil(self.window / (DEPTH * len(self._pool.trainers)))
