@@ -182,8 +182,18 @@ def test_the_row_names_of_pandas_and_r_are_left_out(names):
         ("a,b\n" + "09:00,x\n13:00,y\nclosed,x\n" * 9, "b", 27),
         ("a,n,b\n" + "Partial,1,x\nNone,2,y\n" * 9 + "Total,2,x\n", "b", 19),
         ("b,a\n" + "x,u\ny,v\n" * 9 + 'x,"Dear all\n\nsee you soon"\n', "b", 19),
+        ("a,b\n" + "[u],(x)\n[v],(y)\n" * 9, "b", 18),
     ],
-    ids=["a row like the header", "an address", "a remark", "codes", "hours", "a kind", "a letter"],
+    ids=[
+        "a row like the header",
+        "an address",
+        "a remark",
+        "codes",
+        "hours",
+        "a kind",
+        "a letter",
+        "brackets",
+    ],
 )
 def test_what_only_looks_like_a_flaw_is_read(content, target, rows):
     assert table(content, target=target).summary.rows == rows

@@ -48,7 +48,8 @@ def score_lines(found: Mapping[str, Any]) -> list[str]:
 def _score_line(score: float, found: Mapping[str, Any], rows: str) -> str:
     metric = found["metric"]
     value, low, high = (score_text(figure, metric) for figure in (score, *found["interval"]))
-    groups = f", which count as {found['groups']:,} groups" if found["groups"] else ""
+    count = found["groups"]
+    groups = f", which count as {count:,} group{'s' * (count > 1)}" if count else ""
     auc = "" if found["auc"] is None else f"; AUC {found['auc']:.3f}"
     return f"{metric} {value} (95%: {low} to {high}) on {found['rows']:,} {rows}{groups}{auc}"
 

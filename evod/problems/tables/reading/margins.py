@@ -36,13 +36,13 @@ def units(rows: Rows) -> int:
 def _are_units(row: Sequence[str], below: Rows) -> bool:
     """Words above numbers; above words, nothing or something in brackets."""
     words = [(n, cell) for n, cell in enumerate(row) if cell.lower() not in spelling.NO_VALUE]
-    for column, cell in words:
-        if _is_measure(cell) or _FLAWED.match(cell):
-            return False
-        if not (_BRACKETED.fullmatch(cell) or spelling.holds_values(below, column)):
-            return False
+    if any(_is_measure(cell) or _FLAWED.match(cell) for _, cell in words):
+        return False
+    above_text = [cell for column, cell in words if not spelling.holds_values(below, column)]
+    if len(above_text) == len(words) or not all(map(_BRACKETED.fullmatch, above_text)):
+        return False
     # In a table of one column, a bare word could be a slip.
-    return bool(words and (len(row) > 1 or _BRACKETED.fullmatch(row[0])))
+    return len(row) > 1 or bool(_BRACKETED.fullmatch(row[0]))
 
 
 def footer(rows: Rows, width: int) -> int:
