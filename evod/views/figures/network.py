@@ -23,13 +23,12 @@ from evod.views.style import (
 
 MOST_LINES = 1_500
 """Of a larger network, the strongest connections are drawn."""
-GAP = 190
-"""The room between the columns of a small network, in pixels."""
 
 Link = tuple[int, int]
 
 
-def network(wiring: Wiring) -> Figure:
+def network(wiring: Wiring, gap: float = 190) -> Figure:
+    """`gap` is the room between the columns of a small network, in pixels."""
     whole, weights = wiring.network, wiring.weights
     links = list(whole.links())
     values = {} if weights is None else dict(zip(links, weights.tolist(), strict=True))
@@ -37,7 +36,7 @@ def network(wiring: Wiring) -> Figure:
     names = [plain(name) for name in whole.names(wiring.input_names, wiring.output_names)]
     numbered = bool(values) and len(links) <= FEW
     layout = lay_out(_strongest(whole, strength), 62)
-    gaps, wanted = max(layout.columns - 1, 1), GAP if len(links) <= FEW else 0.7 * GAP
+    gaps, wanted = max(layout.columns - 1, 1), gap if len(links) <= FEW else 0.7 * gap
     step = max(layout.height * 0.8, min(gaps * wanted, 760), gaps * wanted / 2) / gaps
 
     weakest_first = sorted(layout.routes, key=strength.__getitem__)
