@@ -23,7 +23,7 @@ def test_the_tour_goes_round_the_circle():
 
 def test_the_poles_are_balanced():
     experiment = example(
-        "double_pole", until=100_000, evaluations=10_000, search={"confirmations": 2}
+        "double_pole", until=100_000, evaluations=10_000, search={"playoff": 0, "confirmations": 2}
     )
     assert experiment.best()["fitness"] == 100_000
     assert experiment.status()["trials"] < 1800
