@@ -93,8 +93,8 @@ class ControllerNetwork:
 class Controller(FullGenome):
     """It starts with each input linked to each output, and gains tanh units as they help."""
 
-    curiosity = 3.0
-    """A controller's fitness is mostly plateaus, which only a bold guess leaves."""
+    curiosity, memory = 3.0, 512
+    """A controller's fitness is mostly plateaus, which take bold guesses to leave, and more."""
 
     def __init__(self, inputs: int, outputs: int) -> None:
         if (

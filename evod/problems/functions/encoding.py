@@ -13,10 +13,6 @@ from evod.problems.functions.genome import FullGenome, Genome
 from evod.problems.functions.networks import NetworkGenome
 from evod.problems.functions.surrogate import Surrogate
 
-MEMORY = 256
-"""For this many births a child is the best guess among several, and nobody is born twice. That
-takes about a millisecond, which pays where evaluations are so dear that there are few."""
-
 CANDIDATES = 24
 MOST_AXES = 64
 
@@ -43,12 +39,12 @@ class GenomeEncoding(Genetic):
         self.inherits = inherits
         # With inherited state, one genotype does not mean one fitness.
         self.merges_twins = not inherits and getattr(self._networks, "merges_twins", True)
-        self.memory = MEMORY if self.merges_twins and search.merge_twins else 0
+        self.memory = genome.memory if self.merges_twins and search.merge_twins else 0
         self._known: set[Hashable] = set()
         self._remembered = 0
         self._surrogate = None
         if 0 < len(genome.axes) <= MOST_AXES:
-            self._surrogate = Surrogate(genome.axes, genome.curiosity, MEMORY)
+            self._surrogate = Surrogate(genome.axes, genome.curiosity, genome.memory)
 
     def _write(self, genotype: Any) -> str:
         return self.genome.write(self.genome.checked(genotype) if self._checks else genotype)

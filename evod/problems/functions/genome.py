@@ -45,6 +45,9 @@ class FullGenome(Genome):
 
     reads: tuple[str, ...] = ()
     """The settings that its operators follow."""
+    memory = 256
+    """For this many births a child is the best guess among several, and nobody is born twice. That
+    takes a millisecond or more, which pays where evaluations are so dear that there are few."""
     axes: Sequence[bool] = ()
     """For each of its `coordinates`, whether that is a category. With any, a child's rank is
     guessed before it is evaluated."""
