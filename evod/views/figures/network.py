@@ -24,6 +24,8 @@ from evod.views.style import (
 MOST_LINES = 1_500
 """Of a larger network, the strongest connections are drawn."""
 
+_HALO = {"stroke": PAPER, "strokeWidth": 5, "strokeJoin": "round"}
+
 Link = tuple[int, int]
 
 
@@ -51,7 +53,7 @@ def network(wiring: Wiring, gap: float = 190) -> Figure:
         marks("symbol", discs),
         marks("symbol", biases),
         marks("text", labels),
-        marks("text", numbers, fontSize=10, align="center", stroke=PAPER, strokeWidth=5),
+        marks("text", numbers, fontSize=10, align="center", **_HALO),
         marks("text", numbers, fontSize=10, align="center"),
     )
     key = {"positive weight": POSITIVE, "negative weight": NEGATIVE} if values else {}
