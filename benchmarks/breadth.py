@@ -22,9 +22,9 @@ def settings(**keys):
     ]
 
 
-def search(label, *arguments):
+def search(label, *arguments, time=SECONDS):
     url = new_database()
-    finished = command("run", *arguments, "--time", SECONDS, "--url", url)
+    finished = command("run", *arguments, "--time", time, "--url", url)
     rows = evod.open(url).status()
     took = max(r["seconds"] for r in rows)
     trials, work = (sum(r[key] for r in rows) / took for key in ("trials", "work"))
@@ -54,9 +54,8 @@ def searches():
     for hidden in 0, 40:
         search(f"copying, matrix of {20 + hidden} units", *copy, *settings(network__hidden=hidden))
     for size in 8, 80:
-        search(
-            f"What/Where, modules of up to {size}", *shapes, *settings(network__module_size=size)
-        )
+        keys = settings(network__module_size=size)
+        search(f"What/Where, modules of up to {size}", *shapes, *keys, time=20)
     for steps in 3, 8:
         keys = settings(network__encoding="lsystem", network__rewrites=steps)
         search(f"What/Where, L-system, {steps} rewrites", *shapes, *keys)
