@@ -147,7 +147,7 @@ def test_trials_of_hours_do_not_stall_a_quick_experiment(service, lab):
     ("damage", "reason"),
     [
         ("UPDATE experiments SET settings = '{' WHERE name = 'bad'", "it cannot be loaded"),
-        ("UPDATE individuals SET genotype = 'junk'", "the search raised"),
+        ("UPDATE individuals SET genotype = 'junk'", "The genotype holds 'j'"),
         (
             "DELETE FROM waiting WHERE part = 'result'; "
             "UPDATE waiting SET content = "
