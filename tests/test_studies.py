@@ -203,5 +203,5 @@ def test_status_and_best_agree_on_a_noisy_table():
     y = x @ 0.7 ** np.arange(8) + rng.normal(size=80)
     experiment = evod.run(x, y, trials=60, training={"epochs": 2}, workers=0)
     best = max(row["score"] for row in experiment.front())
-    assert experiment.best()["score"] < best - 0.003
+    assert experiment.best()["score"] < best - 0.004
     assert experiment.status()["result"] == experiment.best()["test_score"]

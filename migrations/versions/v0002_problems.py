@@ -50,6 +50,12 @@ UPDATE experiments SET result = (SELECT avg(tsse) FROM confirmations WHERE exper
 WHERE confirmed_trials = trials
 """
 
+MEMBERS = """
+SELECT i.id, w.content, i.score FROM weights w
+JOIN individuals i ON i.experiment_id = w.experiment_id AND i.id = w.individual
+WHERE w.experiment_id = :id
+"""
+
 
 def _required(name: str, kind: Any, default: str | None = None) -> Column[Any]:
     return Column(name, kind, nullable=False, server_default=default)
@@ -154,11 +160,19 @@ def _convert(id_: int, settings: dict[str, Any]) -> None:
 
     if settings["task"] is None:
         parts = dict(run("SELECT part, content FROM datasets WHERE experiment_id = :id").all())
+        summary = json.loads(parts["about"])["summary"]
+        rows = summary["rows"] - summary["sealed_rows"]
         run(
             "UPDATE experiments SET problem = 'table', objective = :metric, direction = 'maximize' "
             "WHERE id = :id",
-            metric=json.loads(parts["about"])["summary"]["metric"],
+            metric=summary["metric"],
         )
         run("DELETE FROM datasets WHERE experiment_id = :id")
         for part, content in v0002_tables.convert(parts, settings).items():
             run("INSERT INTO datasets VALUES (:id, :part, :content)", part=part, content=content)
+        for individual, weights, score in run(MEMBERS).all():
+            run(
+                "UPDATE weights SET content = :state WHERE experiment_id = :id AND individual = :n",
+                state=v0002_tables.with_margin(weights, score, rows),
+                n=individual,
+            )

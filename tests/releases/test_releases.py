@@ -69,3 +69,17 @@ def test_it_opens_and_resumes(release, url):
         new = history(url, name)
         assert len(new["trials"]) == len(old["trials"]) + 20
         assert new["evaluations"][: len(old["evaluations"])] == old["evaluations"]
+
+
+@pytest.mark.parametrize(("score", "size"), [(0.984, min), (0.982, max)])
+def test_a_table_of_the_first_release_keeps_its_recommended_network(score, size):
+    """That was the smallest within a standard error of the best, which is 0.007 here."""
+    released("0.1.0", "old.db")
+    with closing(sqlite3.connect("old.db")) as connection, connection:
+        mine = "experiment_id = (SELECT id FROM experiments WHERE name = 'penguins')"
+        sizes = [
+            n for (n,) in connection.execute(f"SELECT connections FROM population WHERE {mine}")
+        ]
+        scores = f"CASE connections WHEN {max(sizes)} THEN 0.99 ELSE {score} END"
+        connection.execute(f"UPDATE individuals SET score = {scores} WHERE {mine}")
+    assert evod.open("old.db")["penguins"].best()["connections"] == size(sizes)

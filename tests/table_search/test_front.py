@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from evod.core import front as fronts
 from evod.core.trial import Individual, Result
-from evod.problems.tables.search.ranking import FrontRanking, recommended
+from evod.problems.tables.search.ranking import FrontRanking, margin, recommended
 
 FIGURES = st.lists(st.tuples(st.integers(1, 60), st.none() | st.integers(0, 30)), min_size=1)
 
@@ -65,6 +65,6 @@ def test_the_front_rises_and_leaves_out_only_the_beaten(figures):
 def test_a_surer_score_tells_more_networks_apart():
     shown = members([(3, 30), (10, 10.5), (40, 10.1), (400, 10)])
     for error, size in (0.06, 10), (0.001, 40):
-        shown[-1].state = {"standard error": [error]}
+        shown[-1].state = {"margin": [margin(error)]}
         assert recommended(shown).size == size
     assert recommended(shown[:1]).size == 3

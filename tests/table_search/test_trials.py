@@ -7,8 +7,8 @@ from small_tables import RULES, coding, evolve, scored, table, trainer
 
 import evod
 from evod.problems.tables.scores import standard_error as error_of_a_test
-from evod.problems.tables.search import preparation
-from evod.problems.tables.search.ranking import recommended, standard_error
+from evod.problems.tables.search import evaluator, preparation
+from evod.problems.tables.search.ranking import recommended
 from evod.problems.tables.search.sparse import OPERATORS, Plan
 
 
@@ -46,14 +46,16 @@ def test_rare_rows_count_as_often_as_they_are_repeated():
     assert sum(result.values) == pytest.approx(0.25 * task.repeats.sum(), rel=0.15)
 
 
-def test_the_standard_error_goes_by_the_rare_rows():
+def test_the_standard_error_goes_by_the_rare_rows(monkeypatch):
     task = table("binary", 3000, rule=lambda x: x[:, :1] + x[:, 5:] > 3.1)
     task.inputs[:, 5] = 0
     task = replace(task, repeats=np.where(task.targets[:, 0], 70, 1))
-    [*_, best] = evolve(coding(task, epochs=1), 4)
+    errors = []
+    monkeypatch.setattr(evaluator, "margin", lambda error: errors.append(error) or error)
+    evolve(coding(task, epochs=1), 4)
     expected = error_of_a_test("balanced accuracy", task.inputs[:, :1] - 0.4, task.targets)
     assert expected > 0.015
-    assert standard_error(best) == pytest.approx(expected, rel=0.6)
+    assert errors[-1] == pytest.approx(expected, rel=0.6)
 
 
 def test_a_wild_rate_leaves_no_score_and_no_weights():

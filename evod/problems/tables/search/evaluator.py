@@ -14,6 +14,7 @@ from evod.networks.task import FOLDS, Task
 from evod.problems.tables.search.bounds import Bounds
 from evod.problems.tables.search.graphs import limits, merged, randomised, to_graph, to_network
 from evod.problems.tables.search.preparation import Preparation, prepare
+from evod.problems.tables.search.ranking import margin
 from evod.problems.tables.search.settings import TableSearchSettings
 from evod.problems.tables.search.sparse import Plan, Sparse
 from evod.problems.tables.search.student import GROWING, POLISHING, Student
@@ -84,7 +85,7 @@ class TableEvaluator:
             return Result([None] * FOLDS, data.work)
         score, error = self.prepared.score(graph, fit)
         tsse = fit.losses * min(data.presented, MOST_SUMMED) / FOLDS
-        state = {"model": graph.weight, "standard error": np.array([error])}
+        state = {"model": graph.weight, "margin": np.array([margin(error)])}
         return Result(tsse.tolist(), data.work, score=score, state=state, genotype=genotype)
 
     def _changed(self, genotype: str, state: State, plan: Plan, student: Student) -> Graph:

@@ -9,7 +9,7 @@ from evod.core.trial import Individual
 TINY = 30
 """Sizes well below this count for less, so that the tiniest do not each claim a place."""
 
-NEGLIGIBLE, UNNOTICED = 0.003, 0.1
+NEGLIGIBLE, UNNOTICED = 0.004, 0.1
 """A gain in score is worth no more connections if it is below the first, or below that share of
 the score's standard error."""
 
@@ -43,13 +43,13 @@ class FrontRanking(Ranking):
         )
 
 
+def margin(standard_error: float) -> float:
+    """How far below a score another is practically as high. A member's state holds its own."""
+    return max(UNNOTICED * standard_error, NEGLIGIBLE)
+
+
 def recommended(front: Sequence[Individual]) -> Individual:
     """The smallest member that scores practically as high as the best."""
     best = front[-1]
-    enough = (best.score or 0.0) - max(UNNOTICED * standard_error(best), NEGLIGIBLE)
+    enough = (best.score or 0.0) - (best.state["margin"][0] if best.state else NEGLIGIBLE)
     return next(member for member in front if (member.score or 0.0) >= enough)
-
-
-def standard_error(member: Individual) -> float:
-    """Of a living member's score, reckoned as that of a test score is."""
-    return float((member.state or {}).get("standard error", [0.0])[0])
