@@ -94,7 +94,7 @@ class Controller(FullGenome):
     """It starts with each input linked to each output, and gains tanh units as they help."""
 
     curiosity, memory = 3.0, 512
-    """A controller's fitness is mostly plateaus, which take bold guesses to leave, and more."""
+    """A controller's fitness is mostly plateaus, so it takes bolder guesses, and more of them."""
 
     def __init__(self, inputs: int, outputs: int) -> None:
         if (
